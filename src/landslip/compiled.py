@@ -26,11 +26,6 @@ def kernel(function: Function) -> Function:
     return _compile(function)
 
 
-def fused_kernel(function: Function) -> Function:
-    """A kernel that may fuse a multiplication with an addition. It never reorders a sum."""
-    return _compile(function, fastmath={"contract"})
-
-
 def inlined(function: Function) -> Function:
     """A small step that is copied into the kernels that call it, so that they vectorise."""
     return _compile(function, inline="always")

@@ -8,7 +8,7 @@ import numpy as np
 from landslip.compiled import Array, Floats
 from landslip.mapping.nearest import nearest_distance
 from landslip.models.encoding import BY_CLASS, IS_UNSEEN, VALUE, Column, Encoding, bare_columns
-from landslip.models.predictor import Predictor, require
+from landslip.models.predictor import Predictor, require, require_floats
 from landslip.models.scorer import Member, Scorer, classify, hold
 from landslip.validation.samples import Samples
 
@@ -34,10 +34,10 @@ class Dissimilarity(Predictor):
     """Centred and scaled, as (inputs, rows)."""
 
     def __post_init__(self) -> None:
-        require(self.centres.shape == self.gains.shape == (self.inputs,), "a scale for each column")
-        require(self.reference.ndim == 2 and len(self.reference) == self.inputs, "reference rows")
-        for part in (self.centres, self.gains, self.reference):
-            require(part.size and part.dtype == np.float32 and np.isfinite(part).all(), "float32")
+        require_floats(self.centres, (self.inputs,), "centres")
+        require_floats(self.gains, (self.inputs,), "gains")
+        require_floats(self.reference, (self.inputs, self.reference.shape[-1]), "reference rows")
+        require(self.reference.size, "at least one reference row")
 
     def __call__(self, columns: Floats) -> Floats:
         placed = self.place(columns)

@@ -45,6 +45,7 @@ class Auto(Learner):
     held-out `groups`. `shares_` gives each member's weight.
     """
 
+    title = "a blend of learners"
     row_cap: ClassVar[int] = 88_000
     stable_ratio: ClassVar[float] = 10
     predictor_: Blend

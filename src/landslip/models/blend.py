@@ -7,8 +7,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from landslip.compiled import Array, Floats
-from landslip.models.predictor import Predictor, require
-from landslip.models.smooth.checks import require_numbers
+from landslip.models.predictor import Predictor, require, require_members, require_numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +23,7 @@ class Blend(Predictor):
     margins: Array
 
     def __post_init__(self) -> None:
-        require(isinstance(self.members, tuple) and self.members, "at least one member")
-        for member in self.members:
-            fits = isinstance(member, Predictor) and member.inputs == self.inputs
-            require(fits, f"members that take {self.inputs} columns")
+        require_members(self.members, self.inputs)
         require_numbers(self.weights, (len(self.members),), "member weights")
         require_numbers(self.margins, (len(self.members),), "margins")
         require(np.abs(self.weights).max() < 1e6, "member weights below a million")

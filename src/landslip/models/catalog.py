@@ -12,10 +12,10 @@ from landslip.errors import InputError, suggest, within
 from landslip.models import smooth, trees
 from landslip.models.auto import Auto
 from landslip.models.blend import Blend
+from landslip.models.checks import check_whole
 from landslip.models.drawing import Drawing
 from landslip.models.learner import Learner
 from landslip.models.model import Model
-from landslip.models.smooth.checks import check_number
 from landslip.settings import Settings
 from landslip.weights.estimator import ClassWeights
 from landslip.weights.formulas import WEIGHTS
@@ -153,7 +153,7 @@ def _assemble(
 
 
 def _check_tuning(model: Model) -> None:
-    check_number("tune_folds", model.tune_folds, 2, 20, whole=True)
+    check_whole("tune_folds", model.tune_folds, 2, 20)
     tune, by = model.tune or {}, model.tune_by
     ways = ["auc", "accuracy", *(["out_of_bag"] if hasattr(model.learner, "oob_score") else [])]
     if by not in ways:

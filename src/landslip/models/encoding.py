@@ -9,7 +9,7 @@ import numpy as np
 from landslip.compiled import Array, Floats, kernel
 from landslip.factor import Factor
 from landslip.models.learner import Coding
-from landslip.models.predictor import require
+from landslip.models.predictor import require, require_floats
 from landslip.weights.counts import Counts
 from landslip.weights.formulas import WEIGHTS
 
@@ -40,8 +40,7 @@ class Encoding:
         size = len(self.sources)
         require(self.sources.shape == self.operations.shape == (size,), "one source per column")
         require(self.sources.dtype == self.operations.dtype == np.int32, "int32 sources")
-        require(self.tables.shape == (size, 256), "one table per column")
-        require(self.tables.dtype == np.float32 and np.isfinite(self.tables).all(), "finite tables")
+        require_floats(self.tables, (size, 256), "tables")
         require(size and self.sources.min() >= 0, "sources from 0")
 
     @classmethod

@@ -5,11 +5,11 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from landslip.compiled import Array, Floats
 from landslip.models.predictor import Predictor
+from landslip.weights.estimator import labels_and_weights
 
 Coding = Literal["one_hot", "native", "rated"]
 
@@ -21,6 +21,8 @@ class Learner(ClassifierMixin, BaseEstimator, ABC):
     If it also takes `groups`, it gets the spatial block of each row.
     """
 
+    title: ClassVar[str]
+    """What a report calls it, as in "a random forest"."""
     coding: ClassVar[Coding] = "one_hot"
     """How a bare learner gets categories: a 0/1 column each, a column of pandas' categorical type,
     or one column per factor, in which categories and directions stand as their frequency ratio."""
@@ -44,6 +46,12 @@ class Learner(ClassifierMixin, BaseEstimator, ABC):
         chosen = (self.predict_proba(X)[:, 1] > 0.5).astype(int)
         return np.asarray(self.classes_[chosen])
 
+    def _names(self) -> list[str]:
+        """The names of the columns that it was given, or else x0, x1 and so on."""
+        check_is_fitted(self)
+        numbered = [f"x{column}" for column in range(self.n_features_in_)]
+        return [str(name) for name in getattr(self, "feature_names_in_", numbered)]
+
     def _columns(self, X: Any) -> Floats:
         """A table as the predictor takes it."""
         return np.ascontiguousarray(validate_data(self, X, dtype=np.float32, reset=False).T)
@@ -51,17 +59,7 @@ class Learner(ClassifierMixin, BaseEstimator, ABC):
     def _training_rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[Floats, Array, Array]:
         """Check what `fit` was given, set `classes_`, and give values, 0/1 labels and weights."""
         X, y = validate_data(self, X, y, dtype=np.float32)
-        check_classification_targets(y)
-        if (target := type_of_target(y)) != "binary":
-            raise ValueError(f"Only binary classification is supported. The target is {target}.")
-        self.classes_, labels = np.unique(y, return_inverse=True)
-        weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, float)
-        if weights.shape != y.shape or (weights < 0).any():
-            raise ValueError("sample_weight needs one value per row, and none below zero.")
-        if not weights.any():
-            raise ValueError("sample_weight must not be zero on every row.")
-        if not np.bincount(labels, weights, minlength=2).all():
-            raise ValueError("Two classes are needed, but only one class has any weight.")
+        self.classes_, labels, weights = labels_and_weights(y, sample_weight, len(X))
         return X, labels, weights
 
     def __sklearn_tags__(self) -> Any:

@@ -4,7 +4,8 @@ from typing import Any
 
 from landslip.report.legends import significant
 from landslip.report.results import Results
-from landslip.report.wording import MOST_NAMED, WEIGHTS, describe_model, listing, parts_of
+from landslip.report.wording import MOST_NAMED, describe_model, listing, parts_of
+from landslip.weights.formulas import WEIGHTS
 
 _SCHEMES = {
     "spatial": "{folds}-fold cross-validation on spatial blocks",
@@ -90,7 +91,7 @@ def _models(results: Results) -> str:
         weights, learners = (
             filter(None, dict.fromkeys(each)) for each in zip(*map(parts_of, names), strict=True)
         )
-        meanings = [f"{each} is {WEIGHTS[each].name}" for each in weights]
+        meanings = [f"{each} is {WEIGHTS[each].title}" for each in weights]
         meanings += [f"{each} is {describe_model(results, each)}" for each in learners]
         text += f"{listing(names)}, where {listing(meanings)}."
     changed = [

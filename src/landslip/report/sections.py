@@ -16,12 +16,12 @@ from landslip.report.summary import findings
 from landslip.report.tables import MOST_ROWS, Table, tabulate
 from landslip.report.wording import (
     MOST_NAMED,
-    WEIGHTS,
     describe_model,
     heading,
     leading_weight,
     listing,
 )
+from landslip.weights.formulas import WEIGHTS
 
 
 @dataclass(frozen=True)
@@ -101,9 +101,9 @@ def _factors(results: Results) -> Iterator[Block]:
         yield (
             "Each factor in its classes, the most important first. Beside each class are its "
             "shares of the searched land (grey) and of the landslides (black), and its weight "
-            f"({weight.upper()}: {WEIGHTS[weight].name})."
+            f"({weight.upper()}: {WEIGHTS[weight].title})."
             + signs
-            * (WEIGHTS[weight].neutral is not None)
+            * (WEIGHTS[weight].even is not None)
         ) + " A star marks a value corrected for an empty class." * (weight in ("woe", "iv"))
     yield from plates.factors(results)
     if classes is not None:

@@ -1,46 +1,13 @@
 """The words for what tables and settings call by short names."""
 
-from typing import NamedTuple
-
 import pandas as pd
 
+from landslip.models.catalog import LEARNERS
 from landslip.report.results import Results
-
-
-class Weight(NamedTuple):
-    name: str
-    neutral: float | None
-    """The value that is no evidence either way, where all factors share one."""
-
+from landslip.weights.formulas import WEIGHTS
 
 MOST_NAMED = 6
 """More models than this are not described one by one."""
-WEIGHTS = {
-    "ps": Weight("share of landslides", None),
-    "fr": Weight("frequency ratio", 1),
-    "iv": Weight("information value", 0),
-    "ioe": Weight("index of entropy", None),
-    "woe": Weight("weights of evidence", 0),
-    "cf": Weight("certainty factor", 0),
-}
-LEARNERS = {
-    "auto": "a blend of learners",
-    "ahp": "the analytic hierarchy process",
-    "mlr": "multiple linear regression",
-    "lr": "logistic regression",
-    "gam": "a generalised additive model",
-    "svm": "a support vector machine",
-    "ann": "a back-propagation neural network",
-    "cnn": "a one-dimensional convolutional network",
-    "rf": "a random forest",
-    "gbt": "gradient-boosted trees",
-    "c50": "C5.0",
-    "adtree": "an alternating decision tree",
-    "bagged_adtree": "bagged alternating decision trees",
-    "multiboost_adtree": "MultiBoost of alternating decision trees",
-    "subspace_adtree": "random subspaces of alternating decision trees",
-    "rotation_adtree": "a rotation forest of alternating decision trees",
-}
 STAGES = {
     "held_out": "held out",
     "training": "training",
@@ -106,9 +73,9 @@ def describe_model(results: Results, model: str) -> str:
         inner, learner = parts_of(str(base))
         weights = weights or inner
     if not learner:
-        return f"{WEIGHTS[weights].name}, summed"
-    named = LEARNERS.get(learner, "a classifier of the user's own")
-    return f"{named} on {WEIGHTS[weights].name}" if weights else named
+        return f"{WEIGHTS[weights].title}, summed"
+    named = LEARNERS[learner].title if learner in LEARNERS else "a classifier of the user's own"
+    return f"{named} on {WEIGHTS[weights].title}" if weights else named
 
 
 def ranked_models(results: Results, *, mapped: bool = False) -> list[str]:

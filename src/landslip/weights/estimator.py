@@ -18,6 +18,24 @@ from landslip.weights.formulas import WEIGHTS, Empty
 from landslip.weights.table import factors_of, values_of
 
 
+def labels_and_weights(y: Any, sample_weight: Any, rows: int) -> tuple[Array, Array, Array]:
+    """Check what `fit` was given. Gives the two classes, then each row's 0 or 1, and its weight."""
+    y = column_or_1d(y, warn=True)
+    assert_all_finite(y, input_name="y")
+    check_classification_targets(y)
+    if (target := type_of_target(y)) != "binary":
+        raise ValueError(f"Only binary classification is supported. The target is {target}.")
+    classes, labels = np.unique(y, return_inverse=True)
+    weights = np.ones(rows) if sample_weight is None else np.asarray(sample_weight, float)
+    if not y.shape == weights.shape == (rows,) or not ((weights >= 0) & (weights < np.inf)).all():
+        raise ValueError("Each row needs one label, and one finite sample_weight of at least zero.")
+    if not weights.any():
+        raise ValueError("sample_weight must not be zero on every row.")
+    if not np.bincount(labels, weights, minlength=2).all():
+        raise InputError("Landslides and stable ground are needed, but there is only one class.")
+    return classes, labels, weights
+
+
 class FactorEstimator(BaseEstimator):
     """An estimator whose columns are factors, of numbers or of categories, with gaps allowed."""
 
@@ -26,19 +44,7 @@ class FactorEstimator(BaseEstimator):
     def _training_rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[Floats, Array, Array]:
         """Set `factors_` and `classes_`, and give values, whether each row slid, and weights."""
         table = self._table(X, reset=True)
-        y = column_or_1d(y, warn=True)
-        assert_all_finite(y, input_name="y")
-        check_classification_targets(y)
-        if (target := type_of_target(y)) != "binary":
-            raise ValueError(f"Only binary classification is supported. The target is {target}.")
-        self.classes_, labels = np.unique(y, return_inverse=True)
-        weights = np.ones(len(table)) if sample_weight is None else np.asarray(sample_weight, float)
-        if not len(table) == len(y) or weights.shape != y.shape or (weights < 0).any():
-            raise ValueError("Each row needs one label, and one sample_weight of at least zero.")
-        if not weights.any():
-            raise ValueError("sample_weight must not be zero on every row.")
-        if not np.bincount(labels, weights, minlength=2).all():
-            raise InputError("Landslides and stable ground are needed, but there is one class.")
+        self.classes_, labels, weights = labels_and_weights(y, sample_weight, len(table))
         self.factors_ = tuple(self.factors or factors_of(table, weights))
         return values_of(table, self.factors_), labels == 1, weights
 

@@ -119,6 +119,9 @@ class Weight:
     formula: Callable[[Counts, Empty], Array]
     logarithmic: bool = False
     neutral: Callable[[Counts, Array, Empty], float] = mean_over_land
+    """The weight of a cell that has no class."""
+    even: float | None = None
+    """The value that favours neither side, where all factors share one."""
 
     def of(self, counts: Counts, *, empty: Empty = "half_count", base: float = np.e) -> Array:
         """The weight of each class, then the neutral one, which classes with no land get too."""
@@ -133,9 +136,9 @@ class Weight:
 
 WEIGHTS = {
     "ps": Weight("share of landslides", share_of_events),
-    "fr": Weight("frequency ratio", frequency_ratio),
-    "iv": Weight("information value", information_value, logarithmic=True, neutral=zero),
+    "fr": Weight("frequency ratio", frequency_ratio, even=1),
+    "iv": Weight("information value", information_value, logarithmic=True, neutral=zero, even=0),
     "ioe": Weight("index of entropy", index_of_entropy),
-    "woe": Weight("weights of evidence", contrast, logarithmic=True, neutral=no_evidence),
-    "cf": Weight("certainty factor", certainty_factor, neutral=zero),
+    "woe": Weight("weights of evidence", contrast, logarithmic=True, neutral=no_evidence, even=0),
+    "cf": Weight("certainty factor", certainty_factor, neutral=zero, even=0),
 }

@@ -108,7 +108,7 @@ def test_scores_are_the_same_to_the_bit_in_any_batch_on_any_thread(predictor, ce
 
 
 def test_too_few_columns_are_refused(predictor, cells):
-    with pytest.raises(ValueError, match="6 columns"):
+    with pytest.raises(ValueError, match=r"shape \(6, cells\)"):
         predictor(cells[:5])
 
 

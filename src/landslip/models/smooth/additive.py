@@ -5,8 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from landslip.compiled import Array, Floats, kernel
-from landslip.models.predictor import Predictor, require
-from landslip.models.smooth.checks import checked_columns, require_count, require_numbers
+from landslip.models.predictor import (
+    Predictor,
+    checked_columns,
+    require,
+    require_count,
+    require_numbers,
+)
 from landslip.models.smooth.linear import LINKS, scores
 
 BLOCK = 1024

@@ -8,12 +8,11 @@ import pandas as pd
 
 from landslip.compiled import Array
 from landslip.errors import InputError
+from landslip.models.checks import check_number, check_switch
 from landslip.models.learner import Coding, Learner
 from landslip.models.smooth.additive import Additive, quantile_nodes
-from landslip.models.smooth.checks import check_number, check_switch
 from landslip.models.smooth.judgements import comparison_matrix
 from landslip.models.smooth.linear import Linear
-from landslip.models.smooth.names import column_names
 from landslip.models.smooth.priorities import Priorities
 
 
@@ -29,6 +28,7 @@ class AHP(Learner):
     linear in the index, and 0.5 halfway between the mean index of landslides and of stable cells.
     """
 
+    title = "the analytic hierarchy process"
     coding: ClassVar[Coding] = "rated"
 
     def __init__(
@@ -51,13 +51,13 @@ class AHP(Learner):
         skill = np.array([_somers_d(column, labels, weights) for column in values.T])
         self.directions_ = np.where((skill < 0) & self.rescale, -1, 1)
         self.derived_ = self.judgements is None and self.weights is None
-        self._weigh(column_names(self), skill * self.directions_)
+        self._weigh(self._names(), skill * self.directions_)
         self._export(values, labels, weights)
         return self
 
     def summary(self) -> pd.DataFrame:
         """Each factor's weight, its direction (-1 if low values are prone), and their source."""
-        terms = column_names(self)
+        terms = self._names()
         given = "weights" if self.judgements is None else "judgements"
         source = "training data" if self.derived_ else given
         table = {"weight": self.weights_, "direction": self.directions_, "source": source}

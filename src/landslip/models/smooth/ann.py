@@ -8,8 +8,8 @@ import numpy as np
 
 from landslip.compiled import Array
 from landslip.errors import InputError
+from landslip.models.checks import check_choice, check_number, check_whole
 from landslip.models.smooth.backpropagation import run_epoch, split_layers
-from landslip.models.smooth.checks import check_choice, check_number
 from landslip.models.smooth.network import ACTIVATIONS, Network
 from landslip.models.smooth.scaling import Scaling
 from landslip.models.smooth.trained_network import Epoch, TrainedNetwork, check_converging
@@ -22,6 +22,7 @@ class NeuralNetwork(TrainedNetwork):
     the squared parameters to the loss summed over all rows.
     """
 
+    title = "a back-propagation neural network"
     row_cap: ClassVar[int] = 20_000
 
     def __init__(
@@ -62,7 +63,7 @@ class NeuralNetwork(TrainedNetwork):
         if not 1 <= len(self._hidden_sizes()) <= 5:
             raise InputError("hidden_layer_sizes must list from 1 to 5 layers, such as [16].")
         for size in self._hidden_sizes():
-            check_number("Each of hidden_layer_sizes", size, 1, 512, whole=True)
+            check_whole("Each of hidden_layer_sizes", size, 1, 512)
 
     def _hidden_sizes(self) -> list[Any]:
         sizes = self.hidden_layer_sizes

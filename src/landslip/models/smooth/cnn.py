@@ -7,8 +7,8 @@ import numpy as np
 
 from landslip.compiled import Array
 from landslip.errors import InputError
+from landslip.models.checks import check_number
 from landslip.models.learner import Coding
-from landslip.models.smooth.checks import check_number
 from landslip.models.smooth.network import Network
 from landslip.models.smooth.scaling import Scaling
 from landslip.models.smooth.trained_network import Epoch, TrainedNetwork, check_converging
@@ -25,6 +25,7 @@ class ConvolutionalNetwork(TrainedNetwork):
     for 8 factors. Training needs the `cnn` extra; predicting does not.
     """
 
+    title = "a one-dimensional convolutional network"
     coding: ClassVar[Coding] = "rated"
     row_cap: ClassVar[int] = 20_000
 

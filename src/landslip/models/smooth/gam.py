@@ -6,11 +6,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
+from landslip.models.checks import check_number, check_whole
 from landslip.models.learner import Learner
 from landslip.models.smooth.additive import Additive
-from landslip.models.smooth.checks import check_number
 from landslip.models.smooth.holdout import group_codes
-from landslip.models.smooth.names import column_names
 from landslip.models.smooth.smoothing import BENDS, STEP, TREND, Terms, fit_smoothly
 from landslip.models.smooth.splines import Spline
 
@@ -24,6 +23,7 @@ class AdditiveModel(Learner):
     by the factor `dispersion_`.
     """
 
+    title = "a generalised additive model"
     stable_ratio: ClassVar[float] = 5
     predictor_: Additive
 
@@ -32,7 +32,7 @@ class AdditiveModel(Learner):
         self.smoothing = smoothing
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        check_number("n_splines", self.n_splines, 4, 20, whole=True)
+        check_whole("n_splines", self.n_splines, 4, 20)
         check_number("smoothing", self.smoothing, 0.001, 1_000_000)
         values, labels, weights = self._training_rows(X, y, sample_weight)
         groups = None if groups is None else group_codes(groups, len(labels))
@@ -60,13 +60,13 @@ class AdditiveModel(Learner):
 
         An effect averages zero over the training rows, and runs straight between the values listed.
         """
-        terms = np.repeat(column_names(self), np.diff(self.predictor_.starts))
+        terms = np.repeat(self._names(), np.diff(self.predictor_.starts))
         curves = self.predictor_
         return pd.DataFrame({"term": terms, "value": curves.nodes, "effect": curves.effects})
 
     def summary(self) -> pd.DataFrame:
         """Each term's effective degrees of freedom, and the standard deviation of its effect."""
-        table = {"term": column_names(self), "degrees_of_freedom": self.degrees_of_freedom_}
+        table = {"term": self._names(), "degrees_of_freedom": self.degrees_of_freedom_}
         return pd.DataFrame({**table, "effect_spread": self.spreads_})
 
 

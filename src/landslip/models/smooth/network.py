@@ -6,9 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from landslip.compiled import Array, Floats
-from landslip.models.predictor import Predictor, require
+from landslip.models.predictor import (
+    Predictor,
+    checked_columns,
+    require,
+    require_count,
+    require_numbers,
+)
 from landslip.models.smooth import forward
-from landslip.models.smooth.checks import checked_columns, require_count, require_numbers
 from landslip.models.smooth.lanes import LANES
 from landslip.models.smooth.linear import scores
 

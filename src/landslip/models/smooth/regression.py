@@ -8,12 +8,11 @@ from scipy.linalg import block_diag
 from scipy.special import ndtr, stdtr
 
 from landslip.compiled import Array
+from landslip.models.checks import check_number
 from landslip.models.learner import Learner
-from landslip.models.smooth.checks import check_number
 from landslip.models.smooth.collinearity import Basis
 from landslip.models.smooth.likelihood import Likelihood, log_loss
 from landslip.models.smooth.linear import Linear
-from landslip.models.smooth.names import column_names
 
 
 class _Regression(Learner):
@@ -25,7 +24,7 @@ class _Regression(Learner):
         A column that is constant, or a combination of earlier ones, has an empty row. So the last
         category of a factor is the reference for the others.
         """
-        terms = ["intercept", *column_names(self)]
+        terms = ["intercept", *self._names()]
         return pd.DataFrame({"term": terms, **self._table})
 
     def _p_values(self, statistics: Array) -> Array:
@@ -64,6 +63,8 @@ class LogisticRegression(_Regression):
     `r2_cox_snell_` and `r2_nagelkerke_`.
     """
 
+    title = "logistic regression"
+
     def __init__(self, *, C: float | None = None) -> None:
         self.C = C
 
@@ -99,6 +100,8 @@ class LinearRegression(_Regression):
     0 and 1. P-values are from Student's t. `r2_` is the share of variance explained, and
     `r2_adjusted_` allows for the number of terms.
     """
+
+    title = "multiple linear regression"
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         values, labels, weights = self._training_rows(X, y, sample_weight)

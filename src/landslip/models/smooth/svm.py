@@ -10,8 +10,8 @@ from sklearn.utils import check_random_state
 
 from landslip.compiled import Array
 from landslip.errors import InputError
+from landslip.models.checks import check_choice, check_number, check_whole
 from landslip.models.learner import Learner
-from landslip.models.smooth.checks import check_choice, check_number
 from landslip.models.smooth.holdout import deal_folds, group_codes
 from landslip.models.smooth.likelihood import Likelihood
 from landslip.models.smooth.linear import Linear
@@ -33,6 +33,7 @@ class SupportVectorMachine(Learner):
     holds a and b, fitted to decision values from three folds that keep groups whole.
     """
 
+    title = "a support vector machine"
     row_cap: ClassVar[int] = 4_000
 
     def __init__(
@@ -79,7 +80,7 @@ class SupportVectorMachine(Learner):
     def _check_settings(self) -> None:
         check_choice("kernel", self.kernel, ["linear", *ACTIVATION_OF_KERNEL])
         check_number("C", self.C, 1e-6, 100_000)
-        check_number("degree", self.degree, 1, HIGHEST_DEGREE, whole=True)
+        check_whole("degree", self.degree, 1, HIGHEST_DEGREE)
         check_number("coef0", self.coef0, -100, 100)
         if isinstance(self.gamma, str):
             check_choice("gamma", self.gamma, ["scale", "auto"])

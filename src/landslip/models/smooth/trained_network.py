@@ -10,8 +10,8 @@ from sklearn.utils import check_random_state
 
 from landslip.compiled import Array
 from landslip.errors import InputError
+from landslip.models.checks import check_number, check_switch, check_whole
 from landslip.models.learner import Learner
-from landslip.models.smooth.checks import check_number, check_switch
 from landslip.models.smooth.holdout import group_codes, validation_rows
 from landslip.models.smooth.likelihood import log_loss
 from landslip.models.smooth.network import Network
@@ -44,11 +44,11 @@ class TrainedNetwork(Learner):
 
     def _check_settings(self) -> None:
         check_number("learning_rate_init", self.learning_rate_init, 1e-8, 10)
-        check_number("batch_size", self.batch_size, 1, 10_000, whole=True)
-        check_number("max_iter", self.max_iter, 1, 10_000, whole=True)
+        check_whole("batch_size", self.batch_size, 1, 10_000)
+        check_whole("max_iter", self.max_iter, 1, 10_000)
         check_switch("early_stopping", self.early_stopping)
         check_number("validation_fraction", self.validation_fraction, 0.01, 0.5)
-        check_number("n_iter_no_change", self.n_iter_no_change, 1, 10_000, whole=True)
+        check_whole("n_iter_no_change", self.n_iter_no_change, 1, 10_000)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         self._check_settings()

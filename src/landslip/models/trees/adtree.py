@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from landslip.compiled import Array, Floats, kernel
+from landslip.models.checks import check_whole
 from landslip.models.trees.base import TreeLearner
 from landslip.models.trees.layout import Split, flatten
 from landslip.models.trees.leaf_sum import LeafSum
@@ -45,12 +46,14 @@ class ADTree(TreeLearner):
     ln(W+ / W-) / 2. The score is the logistic function of the sum of the predictions reached.
     """
 
+    title = "an alternating decision tree"
+
     def __init__(self, n_estimators: int = 10) -> None:
         self.n_estimators = n_estimators
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         columns, labels, weights = self._cases(X, y, sample_weight)
-        rounds = self._whole("n_estimators", 1, _MOST_ROUNDS)
+        rounds = check_whole("n_estimators", self.n_estimators, 1, _MOST_ROUNDS)
         growth = _Growth(columns, labels, weights)
         for number in range(1, rounds + 1):
             growth.add_decision(number)

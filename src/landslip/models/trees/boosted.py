@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import logit
 
+from landslip.models.checks import check_limit, check_number, check_part, check_whole
 from landslip.models.trees.base import MOST_TREES, TreeLearner
 from landslip.models.trees.boosted_growth import Rows, Rules, boost
 from landslip.models.trees.layout import LEAF
@@ -21,6 +22,7 @@ class BoostedTrees(TreeLearner):
     sums of its rows' weighted gradients and second derivatives.
     """
 
+    title = "gradient-boosted trees"
     row_cap = 20_000
 
     def __init__(
@@ -48,15 +50,15 @@ class BoostedTrees(TreeLearner):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         columns, labels, weights = self._cases(X, y, sample_weight)
-        trees = self._whole("n_estimators", 1, MOST_TREES)
+        trees = check_whole("n_estimators", self.n_estimators, 1, MOST_TREES)
         rules = Rules(
-            rate=self._share("learning_rate"),
-            leaves=self._whole("max_leaf_nodes", 2, _MOST_LEAVES),
-            max_depth=self._limit("max_depth"),
-            min_leaf=float(self._whole("min_samples_leaf", 1)),
-            penalty=self._amount("l2_regularization"),
-            subsample=self._share("subsample"),
-            features=self._part("max_features", len(columns)),
+            rate=check_number("learning_rate", self.learning_rate, 1e-12, 1),
+            leaves=check_whole("max_leaf_nodes", self.max_leaf_nodes, 2, _MOST_LEAVES),
+            max_depth=check_limit("max_depth", self.max_depth),
+            min_leaf=float(check_whole("min_samples_leaf", self.min_samples_leaf, 1)),
+            penalty=check_number("l2_regularization", self.l2_regularization, 0, 1e30),
+            subsample=check_number("subsample", self.subsample, 1e-12, 1),
+            features=check_part("max_features", self.max_features, len(columns)),
         )
         levels = Levels.at_quantiles(columns)
         prior = logit(np.average(labels, weights=weights))

@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from landslip.compiled import Floats
 from landslip.errors import InputError
+from landslip.models.checks import check_number, check_switch, check_whole
 from landslip.models.trees.base import TreeLearner
 from landslip.models.trees.c50_gain import Table
 from landslip.models.trees.c50_growth import Node, grow
@@ -29,6 +30,7 @@ class C50(TreeLearner):
     cases) / (cases + 1), and the score is the mean confidence of the trees.
     """
 
+    title = "C5.0"
     coding = "native"
     row_cap = 10_000
 
@@ -71,12 +73,13 @@ class C50(TreeLearner):
         return "\n\n".join(f"Trial {number}\n{text}" for number, text in enumerate(texts, 1))
 
     def _trials(self, table: Table) -> Iterator[Node]:
-        trials, min_cases = self._whole("trials", 1, _MOST_TRIALS), self._whole("min_cases", 1)
-        confidence = self._share("confidence_factor")
-        if confidence > 0.5:
-            raise InputError(f"confidence_factor must be at most 0.5, not {confidence!r}.")
+        trials, min_cases = (
+            check_whole("trials", self.trials, 1, _MOST_TRIALS),
+            check_whole("min_cases", self.min_cases, 1),
+        )
+        confidence = check_number("confidence_factor", self.confidence_factor, 1e-12, 0.5)
         ranked, given = np.argsort(table.columns, axis=1, kind="stable"), table.weights
-        subset, min_split = self._flag("subset"), 2.0 * min_cases
+        subset, min_split = check_switch("subset", self.subset), 2.0 * min_cases
         for trial in range(trials):
             tree = grow(table, ranked, min_cases=min_cases, min_split=min_split, subset=subset)
             prune(tree, table, confidence)

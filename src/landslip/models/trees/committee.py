@@ -6,7 +6,13 @@ from typing import Literal
 import numpy as np
 
 from landslip.compiled import Floats, kernel
-from landslip.models.predictor import Predictor, require
+from landslip.models.predictor import (
+    Predictor,
+    checked_columns,
+    require,
+    require_floats,
+    require_members,
+)
 
 _BLOCK = 2048
 
@@ -20,11 +26,8 @@ class Committee(Predictor):
     pooling: Literal["scores", "votes"]
 
     def __post_init__(self) -> None:
-        require(isinstance(self.members, tuple) and self.members, "at least one member")
-        for member in self.members:
-            fits = isinstance(member, Predictor) and member.inputs == self.inputs
-            require(fits, f"members that take {self.inputs} columns")
-        _require_floats(self.weights, (len(self.members),), "member weights")
+        require_members(self.members, self.inputs)
+        require_floats(self.weights, (len(self.members),), "member weights")
         require(self.weights.min() > 0 and self.weights.max() < 1e6, "positive member weights")
         require(self.pooling in ("scores", "votes"), 'a pooling of "scores" or "votes"')
 
@@ -47,11 +50,11 @@ class Projected(Predictor):
 
     def __post_init__(self) -> None:
         require(isinstance(self.member, Predictor), "a predictor behind the projection")
-        _require_floats(self.centre, (self.inputs,), "a centre")
-        _require_floats(self.matrix, (self.member.inputs, self.inputs), "a projection")
+        require_floats(self.centre, (self.inputs,), "a centre")
+        require_floats(self.matrix, (self.member.inputs, self.inputs), "a projection")
 
     def __call__(self, columns: Floats) -> Floats:
-        require(len(columns) == self.inputs, f"{self.inputs} columns")
+        columns = checked_columns(columns, self.inputs)
         return self.member(project(columns, self.centre, self.matrix))
 
 
@@ -60,11 +63,6 @@ def project(columns: Floats, centre: Floats, matrix: Floats) -> Floats:
     result = np.zeros((len(matrix), columns.shape[1]), np.float32)
     _add_products(columns, centre, matrix, result)
     return result
-
-
-def _require_floats(array: object, shape: tuple[int, ...], what: str) -> None:
-    sound = isinstance(array, np.ndarray) and array.dtype == np.float32 and array.shape == shape
-    require(sound and np.isfinite(np.asarray(array)).all(), f"{what} of finite float32, {shape}")
 
 
 @kernel

@@ -12,9 +12,10 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from landslip.compiled import Array, Floats
 from landslip.errors import InputError
+from landslip.models.checks import UNLIMITED, check_part, check_whole
 from landslip.models.predictor import Predictor
 from landslip.models.trees.adtree import ADTree
-from landslip.models.trees.base import UNLIMITED, TreeLearner
+from landslip.models.trees.base import TreeLearner
 from landslip.models.trees.committee import Committee, Projected, project
 
 _MOST_MEMBERS = 1000
@@ -95,7 +96,7 @@ class _Ensemble(TreeLearner):
         estimator = ADTree() if self.estimator is None else self.estimator
         if not all(hasattr(estimator, name) for name in ("fit", "predict", "get_params")):
             raise InputError(f"estimator must be a scikit-learn classifier, not {estimator!r}.")
-        count = self._whole("n_estimators", 1, _MOST_MEMBERS)
+        count = check_whole("n_estimators", self.n_estimators, 1, _MOST_MEMBERS)
         training = _Training(estimator, *self._cases(X, y, sample_weight), self._generator(), [])
         members, weights = zip(*self._members(training, count), strict=True)
         self.estimators_, self.estimator_weights_ = training.fitted, np.array(weights, np.float32)
@@ -119,6 +120,8 @@ class _Ensemble(TreeLearner):
 class Bagging(_Ensemble):
     """The mean score of members fitted to bootstrap samples (Breiman 1996)."""
 
+    title = "bagged alternating decision trees"
+
     def _members(self, training: _Training, count: int) -> Iterator[tuple[Predictor, float]]:
         for _ in range(count):
             drawn = np.bincount(training.draw(training.weights), minlength=len(training.labels))
@@ -127,6 +130,8 @@ class Bagging(_Ensemble):
 
 class RandomSubspace(_Ensemble):
     """The mean score of members that each see `max_features` of the columns (Ho 1998)."""
+
+    title = "random subspaces of alternating decision trees"
 
     def __init__(
         self,
@@ -143,7 +148,9 @@ class RandomSubspace(_Ensemble):
         width = len(training.columns)
         identity, centre = np.eye(width, dtype=np.float32), np.zeros(width, np.float32)
         for _ in range(count):
-            chosen = training.random.choice(width, self._part("max_features", width), replace=False)
+            chosen = training.random.choice(
+                width, check_part("max_features", self.max_features, width), replace=False
+            )
             yield training.fit_projected(centre, identity[np.sort(chosen)]), 1
 
 
@@ -153,6 +160,8 @@ class RotationForest(_Ensemble):
     For each member, the standardised columns are dealt into groups of `group_size`. Each group is
     rotated to the principal axes of a sample of `max_samples` of the rows, of one class or both.
     """
+
+    title = "a rotation forest of alternating decision trees"
 
     def __init__(
         self,
@@ -168,7 +177,7 @@ class RotationForest(_Ensemble):
         self.max_samples = max_samples
 
     def _members(self, training: _Training, count: int) -> Iterator[tuple[Predictor, float]]:
-        size, width = self._whole("group_size", 1), len(training.columns)
+        size, width = check_whole("group_size", self.group_size, 1), len(training.columns)
         centre = training.columns.mean(axis=1, dtype=np.float64)
         spread = training.columns.std(axis=1, dtype=np.float64)
         scale = np.divide(1, spread, out=np.zeros(width), where=spread > 1e-30)
@@ -185,7 +194,7 @@ class RotationForest(_Ensemble):
     def _sample(self, training: _Training) -> Array:
         # Leaving out class 2, which does not exist, keeps both.
         chances = training.weights * (training.labels != training.random.integers(3))
-        size = self._part("max_samples", int(np.count_nonzero(chances)))
+        size = check_part("max_samples", self.max_samples, int(np.count_nonzero(chances)))
         return training.random.choice(len(chances), size, p=chances / chances.sum())
 
 
@@ -196,6 +205,7 @@ class MultiBoost(_Ensemble):
     weighted share of votes for a landslide.
     """
 
+    title = "MultiBoost of alternating decision trees"
     _pooling = "votes"
 
     def __init__(
@@ -210,7 +220,7 @@ class MultiBoost(_Ensemble):
         self.n_subcommittees = n_subcommittees
 
     def _members(self, training: _Training, count: int) -> Iterator[tuple[Predictor, float]]:
-        committees = min(self._whole("n_subcommittees", 1), count)
+        committees = min(check_whole("n_subcommittees", self.n_subcommittees, 1), count)
         restarts = {math.ceil(index * count / committees) for index in range(1, committees)}
         weights = training.weights
         for number in range(1, count + 1):

@@ -6,6 +6,7 @@ import numpy as np
 
 from landslip.compiled import Array
 from landslip.errors import InputError
+from landslip.models.checks import check_limit, check_part, check_switch, check_whole
 from landslip.models.trees.base import MOST_TREES, TreeLearner
 from landslip.models.trees.forest_growth import MOST_DRAWS, Grown, Rows, Rules, grow
 from landslip.models.trees.layout import LEAF
@@ -46,7 +47,10 @@ class _Forest(TreeLearner):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         columns, labels, weights = self._cases(X, y, sample_weight)
         width, count = columns.shape
-        trees, rules = self._whole("n_estimators", 1, MOST_TREES), self._rules(width, count)
+        trees, rules = (
+            check_whole("n_estimators", self.n_estimators, 1, MOST_TREES),
+            self._rules(width, count),
+        )
         if rules.draws > MOST_DRAWS or trees * rules.draws > _MOST_FOREST_DRAWS:
             raise InputError(
                 f"{trees:,} trees of {rules.draws:,} rows each are too large to hold. "
@@ -74,17 +78,19 @@ class _Forest(TreeLearner):
         return self
 
     def _rules(self, width: int, count: int) -> Rules:
-        if self._flag("oob_score") and not self._flag("bootstrap"):
+        if check_switch("oob_score", self.oob_score) and not check_switch(
+            "bootstrap", self.bootstrap
+        ):
             raise InputError("oob_score needs bootstrap to be true.")
         return Rules(
-            draws=self._part("max_samples", count),
-            bootstrap=self._flag("bootstrap"),
-            features=self._part("max_features", width),
+            draws=check_part("max_samples", self.max_samples, count),
+            bootstrap=check_switch("bootstrap", self.bootstrap),
+            features=check_part("max_features", self.max_features, width),
             random_cuts=self._random_cuts,
-            max_depth=self._limit("max_depth"),
-            min_split=self._whole("min_samples_split", 2),
-            min_leaf=self._whole("min_samples_leaf", 1),
-            out_of_bag=self._flag("oob_score"),
+            max_depth=check_limit("max_depth", self.max_depth),
+            min_split=check_whole("min_samples_split", self.min_samples_split, 2),
+            min_leaf=check_whole("min_samples_leaf", self.min_samples_leaf, 1),
+            out_of_bag=check_switch("oob_score", self.oob_score),
         )
 
 
@@ -101,6 +107,7 @@ class RandomForest(_Forest):
     share of rows that are misjudged by the trees that did not draw them.
     """
 
+    title = "a random forest"
     _random_cuts = False
 
 

@@ -67,9 +67,6 @@ class Trees(Predictor):
         tests[:, splits] = found
         return levels, tests[0], tests[1]
 
-    def _check(self, columns: Floats) -> None:
-        require(columns.ndim == 2 and len(columns) == self.inputs, f"{self.inputs} columns")
-
 
 def flatten(roots: Iterable[Split | float]) -> tuple[Array, Array, Floats]:
     """The `sizes`, `columns` and `values` of nested trees, which may share splits within a tree."""

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import expit
 
 from landslip.compiled import Array, Floats, kernel
-from landslip.models.predictor import require
+from landslip.models.predictor import checked_columns, require
 from landslip.models.trees.layout import ALIAS, LEAF, Trees
 from landslip.models.trees.levels import Levels
 from landslip.models.trees.vectors import BYTE_ROW_BYTES, aligned_rows, select_bytes
@@ -50,7 +50,7 @@ class LeafSum(Trees):
         require(leaves.sum(dtype=np.float64) < 1e30, "leaf values that can be added up")
 
     def __call__(self, columns: Floats) -> Floats:
-        self._check(columns)
+        columns = checked_columns(columns, self.inputs)
         levels, steps, ends, tables, row_count = self._program
         codes = levels.encode(columns, batch=_BATCH)
         sums = np.zeros(codes.shape[1], np.float32)

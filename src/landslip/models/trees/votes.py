@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from landslip.compiled import Array, Floats, kernel
-from landslip.models.predictor import require
+from landslip.models.predictor import checked_columns, require
 from landslip.models.trees.layout import LEAF, Trees
 from landslip.models.trees.levels import Levels
 from landslip.models.trees.vectors import BIT_ROW_BYTES, aligned_rows, select_bits
@@ -44,7 +44,7 @@ class Votes(Trees):
         require(((leaves == 0) | (leaves == 1)).all(), "votes of 0 or 1")
 
     def __call__(self, columns: Floats) -> Floats:
-        self._check(columns)
+        columns = checked_columns(columns, self.inputs)
         levels, first_rows, gates, digits, row_count = self._circuit
         codes = levels.encode(columns, batch=_BATCH)
         votes = np.zeros(codes.shape[1], np.float32)

@@ -12,7 +12,8 @@ from landslip.report.figures import style
 from landslip.report.figures.style import figure
 from landslip.report.overlays import samples_of
 from landslip.report.results import Results
-from landslip.report.wording import WEIGHTS, leading_weight
+from landslip.report.wording import leading_weight
+from landslip.weights.formulas import WEIGHTS
 
 MOST_CLASSES = 20
 _SCREENING = {
@@ -59,7 +60,7 @@ def class_weights(results: Results, ax: Axes, *, factor: str, weight: str | None
 
 
 def _weights(ax: Axes, weights: np.ndarray, corrected: np.ndarray, name: str) -> None:
-    neutral, rows = WEIGHTS[name].neutral, np.arange(len(weights))
+    neutral, rows = WEIGHTS[name].even, np.arange(len(weights))
     origin = neutral or 0
     low, high = min(weights.min(), origin), max(weights.max(), origin)
     start, *ends = 0.52 + 0.27 * (np.append(origin, weights) - low) / ((high - low) or 1)
