@@ -40,11 +40,17 @@ from rasterio.vrt import WarpedVRT
 
 from landslip.errors import InputError
 from landslip.grid import Grid, Window
-from landslip.io.rasters import open_raster
+from landslip.io.rasters import open_headers
 from landslip.io.source import Source
 
 CODES = (np.indices((40, 50)).sum(axis=0) // 30 + 1).astype(np.uint8)
 UNDECLARED = "cells with an undeclared no-data value left out"
+
+
+def open_raster(source):
+    raster = open_headers([source])
+    raster.require_clear_nodata()
+    return raster
 
 
 def read(source, grid=GRID, resampling="continuous"):
@@ -407,7 +413,7 @@ def test_projection_data_left_by_another_program_is_ignored(tmp_path, first):
     (tmp_path / "proj.db").write_bytes(b"of another version")
     stale = dict.fromkeys(["PROJ_LIB", "PROJ_DATA", "GDAL_DATA"], str(tmp_path))
     script = (
-        f"{first}\nfrom landslip.io.rasters import open_raster, Source\nimport rasterio, sys\n"
+        f"{first}\nfrom landslip.io.rasters import open_headers, Source\nimport rasterio, sys\n"
         "print(open_raster(Source(path=sys.argv[1])).crs, rasterio.CRS.from_epsg(4326).to_epsg())"
     )
     command = [sys.executable, "-c", script, source.path]

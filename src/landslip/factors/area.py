@@ -1,6 +1,5 @@
 """The study area: its grid, its DEM, and which cells to map."""
 
-from dataclasses import astuple
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -81,7 +80,7 @@ def prepare_ground(area: Area, cache_folder: Path, runner: Runner) -> Ground:
     tiles = tuple(Window(*tile) for tile in found["tiles"])
     if not all(map(mask.has, tiles)):
         find()
-    repairs = tuple(Repair(*each) for each in found["repairs"])
+    repairs = tuple(found["repairs"])
     return Ground(cache, mask, tiles, Window(*found["window"]), found["cells"], elevation, repairs)
 
 
@@ -126,7 +125,7 @@ def _find_cells(
         "tiles": [tile for tile, *_ in used],
         "cells": sum(cells for _, cells, _, _ in used),
         "window": enclose(window for _, _, window, _ in used),
-        "repairs": [astuple(each) for each in repairs],
+        "repairs": repairs,
     }
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from landslip.compiled import Array
+from landslip.errors import Repair
 from landslip.execution import Runner
 from landslip.grid import Grid, Window
 from landslip.io.drafts import drafting
@@ -51,13 +52,20 @@ class Cache:
         return layer
 
     def remember(self, compute: Callable[[], Any], name: str, *inputs: Any) -> Any:
-        """The small JSON value with this key, computed if it is not yet stored."""
+        """The small value with this key, computed if it is not yet stored.
+
+        It is made of what JSON holds, and of repairs. Tuples come back as lists.
+        """
         path = self.path(name, *inputs).with_suffix(".json")
         if not path.exists():
-            text = json.dumps(compute())
+            text = json.dumps(compute(), default=lambda repair: {"repair": astuple(repair)})
             with drafting(path) as draft:
                 draft.write_text(text, encoding="utf-8")
-        return json.loads(path.read_text(encoding="utf-8"))
+        return json.loads(path.read_text(encoding="utf-8"), object_hook=_as_repair)
+
+
+def _as_repair(stored: dict[str, Any]) -> Any:
+    return Repair(*stored["repair"]) if "repair" in stored else stored
 
 
 def _make_tile(layer: Layer, compute: Callable[[Window], Array], tile: Window) -> None:

@@ -1,7 +1,7 @@
 """A factor that is known only at gauges or along contours."""
 
 import math
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -81,13 +81,13 @@ class Interpolate(Recipe):
         limits, repairs = within_layer.remember(partial(self._fit, ground, shelf), "summary")
         task = partial(_evaluate, shelf, _Nodes.over(ground.window), limits)
         cache.make(f"Interpolating {self.interpolate.name}", layer, task, ground.tiles)
-        return Made(layer, repairs=tuple(Repair(*each) for each in repairs))
+        return Made(layer, repairs=tuple(repairs))
 
     def _key(self, ground: Ground) -> tuple[Any, ...]:
         return fingerprint(self.interpolate), self.column, ground.window
 
     def _fit(self, ground: Ground, shelf: Shelf) -> Any:
-        from landslip.io.vectors import count
+        from landslip.io.vectors import counted_repair
 
         known = self._read(ground)
         lattice = fit_lattice(known.places, known.values, _Nodes.over(ground.window).shape)
@@ -96,23 +96,23 @@ class Interpolate(Recipe):
         inside = is_inside(known.places, lattice.shape)
         misfit = np.abs(at_places(lattice, known.places[inside]) - known.values[inside])
         what = "points that disagree with others close by, and were averaged with them"
-        repairs = count(self.interpolate, what, misfit > _NOTABLE_MISFIT * (high - low))
+        repairs = counted_repair(self.interpolate, what, misfit > _NOTABLE_MISFIT * (high - low))
         if not inside.any():
             repairs.append(Repair(self.interpolate.name, "all values lie outside the area"))
         slack = _OVERSHOOT * (high - low)
         limits = max(low - slack, 0 if low >= 0 else -math.inf), high + slack
-        return limits, [astuple(each) for each in (*known.repairs, *repairs)]
+        return limits, (*known.repairs, *repairs)
 
     def _read(self, ground: Ground) -> _Known:
         from landslip.io.attributes import numbers_or_codes
-        from landslip.io.vectors import count, read_features
+        from landslip.io.vectors import counted_repair, read_features
 
         source, grid = self.interpolate, ground.grid
         features = read_features(source, grid.crs, near=grid[ground.window])
         column = features.column(self.column, source)
         values, _, mended = numbers_or_codes(column, source, categorical=False)
         blank = np.isnan(values)
-        skipped = count(source, f'features with no "{self.column}" skipped', blank)
+        skipped = counted_repair(source, f'features with no "{self.column}" skipped', blank)
         self._check_values(values[~blank])
         places, owners = self._places(features.frame.geometry.to_numpy()[~blank], ground)
         repairs = (*features.repairs, *mended, *skipped)

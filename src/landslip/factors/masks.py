@@ -1,7 +1,7 @@
 """Masks from polygons or from a raster of 0 and 1."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, replace
+from dataclasses import replace
 from functools import cache as once
 from functools import partial
 from typing import Any
@@ -28,18 +28,18 @@ def make_mask(
     key = fingerprint(source)
     layer = cache.layer("inside", key, dtype, dtype=dtype, fill=0)
     read = once(partial(open_mask, source, cache.grid))
-    repairs = cache.remember(lambda: [astuple(each) for each in read().repairs], "inside", key)
+    repairs = cache.remember(lambda: read().repairs, "inside", key)
     label = f"Reading {source.name}"
     if not all(map(layer.has, tiles)):
         mask = read()
         if isinstance(mask, Raster):
             cache.make(label, layer, partial(_marked, mask, cache.grid), tiles)
         else:
-            from landslip.factors.burning import burn_layer
+            from landslip.factors.polygons import burn_layer
 
             polygons = mask.frame.geometry.to_numpy()
             burn_layer(label, layer, polygons, 1, tiles, cache.runner, outside=0)
-    return layer, tuple(Repair(*each) for each in repairs)
+    return layer, tuple(repairs)
 
 
 def open_mask(source: Source, grid: Grid) -> Any:

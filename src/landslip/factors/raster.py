@@ -1,7 +1,6 @@
 """A factor that is supplied as a raster."""
 
 import re
-from dataclasses import astuple
 from functools import partial
 from typing import Any, Self
 
@@ -9,7 +8,7 @@ import numpy as np
 from pydantic import model_validator
 
 from landslip.compiled import Array
-from landslip.errors import InputError, Repair
+from landslip.errors import InputError
 from landslip.factor import Kind
 from landslip.factors import codes
 from landslip.factors.ground import Ground
@@ -53,7 +52,7 @@ class Raster(Recipe):
             raise elsewhere(raster.name, raster.bounds, raster.crs, ground.grid[ground.window])
         present = codes.count_codes(ground, layer, raster.name) if self.categorical else {}
         names = {code: name for code, name in about["names"] if code in present}
-        repairs = tuple(Repair(*each) for each in about["repairs"])
+        repairs = tuple(about["repairs"])
         return Made(layer, self.kind, "°" if self.circular else raster.unit, names, repairs)
 
     def _inspect(self, raster: rasters.Raster, ground: Ground) -> Any:
@@ -63,7 +62,7 @@ class Raster(Recipe):
             self._check_kind(raster)
             names = list(raster.names.items()) if self.categorical else []
             repairs = *raster.repairs, *datum_repairs(raster.name, raster.crs, ground.grid.crs)
-            return {"names": names, "repairs": [astuple(each) for each in repairs]}
+            return {"names": names, "repairs": repairs}
 
         key = raster.bands[0].fingerprint, self.categorical, self.circular
         return ground.cache.remember(inspect, "raster", *key)

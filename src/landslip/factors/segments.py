@@ -1,6 +1,6 @@
 """A vector file as segments on the grid, stored in groups so that a tile reads only a few."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -64,7 +64,7 @@ def segments_of(source: Source, cache: Cache) -> Segments:
     # The summary lies in the segments' own folder, so that they are cleared together.
     within_shelf = Cache(shelf.folder, cache.grid, cache.runner)
     kinds, repairs = within_shelf.remember(partial(_store, source, cache.grid, shelf), "summary")
-    return Segments(shelf, tuple(kinds), tuple(Repair(*repair) for repair in repairs))
+    return Segments(shelf, tuple(kinds), tuple(repairs))
 
 
 def _store(source: Source, grid: Grid, shelf: Shelf) -> Any:
@@ -81,7 +81,7 @@ def _store(source: Source, grid: Grid, shelf: Shelf) -> Any:
         segments = segments[_along_z_curve(segments[:, :2])]
         shelf.write(_KINDS[dimension], segments)
         shelf.write(f"boxes_of_{_KINDS[dimension]}", _boxes_of_groups(segments))
-    return [_KINDS[each] for each in present], [astuple(each) for each in features.repairs]
+    return [_KINDS[each] for each in present], features.repairs
 
 
 def _single_parts(geometries: Array) -> Array:

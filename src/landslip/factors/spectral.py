@@ -1,7 +1,6 @@
 """Normalised differences of the bands of a satellite image."""
 
 import re
-from dataclasses import astuple
 from functools import partial
 from typing import Any, Literal, Self
 
@@ -9,7 +8,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from landslip.compiled import Array
-from landslip.errors import InputError, Repair
+from landslip.errors import InputError
 from landslip.factors import codes
 from landslip.factors.ground import Ground
 from landslip.factors.recipe import Made, Recipe
@@ -78,7 +77,7 @@ class Index(Recipe):
                 f"{rasters[0].name} and {rasters[1].name} have no cell in the area with a "
                 "reflectance above 0. Check that they cover it, and their `scale` and `offset`."
             )
-        repairs = dict.fromkeys(Repair(*each) for band in about for each in band["repairs"])
+        repairs = dict.fromkeys(each for band in about for each in band["repairs"])
         return Made(layer, repairs=tuple(repairs))
 
     @property
@@ -130,7 +129,7 @@ class Index(Recipe):
                 f"{found}, which a scale of {scale:g} makes smaller than the offset of {offset:g}. "
                 "The offset is added after scaling: Sentinel-2's -1000 is `offset = -0.1`."
             )
-        return {"scale": scale, "offset": offset, "repairs": list(map(astuple, raster.repairs))}
+        return {"scale": scale, "offset": offset, "repairs": raster.repairs}
 
 
 def _open(source: Source, offset: float) -> Raster:

@@ -1,6 +1,6 @@
 """Factors that are supplied as polygons."""
 
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cache as once
 from functools import partial
 from typing import Any
@@ -16,9 +16,9 @@ from landslip.factors.masks import make_mask, open_mask
 from landslip.factors.recipe import Made, Recipe
 from landslip.io.crs import elsewhere
 from landslip.io.files import fingerprint
+from landslip.io.inspection import FEW_VALUES
 from landslip.io.layer import Layer
 from landslip.io.source import Source
-from landslip.io.survey import FEW_VALUES
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Vector(Recipe):
         about = self._describe(read, ground)
         layer = ground.cache.layer("vector", *self._key)
         if not all(map(layer.has, ground.tiles)):
-            from landslip.factors.burning import burn_layer
+            from landslip.factors.polygons import burn_layer
 
             label, valued, runner = f"Reading {self.vector.name}", read(), ground.cache.runner
             burn_layer(
@@ -61,7 +61,7 @@ class Vector(Recipe):
             layer,
             "categorical" if about["categorical"] else "continuous",
             names={code: name for code, name in about["names"] if code in present},
-            repairs=tuple(Repair(*each) for each in about["repairs"]),
+            repairs=tuple(about["repairs"]),
             has_own_codes=not about["names"],
         )
 
@@ -81,7 +81,7 @@ class Vector(Recipe):
             return {
                 "categorical": valued.categorical,
                 "names": list(valued.names.items()),
-                "repairs": [astuple(each) for each in valued.repairs],
+                "repairs": valued.repairs,
                 "bounds": shapely.total_bounds(valued.polygons).tolist(),
             }
 
@@ -97,7 +97,7 @@ class Vector(Recipe):
         import shapely
 
         from landslip.io.attributes import numbers_or_codes
-        from landslip.io.vectors import count, read_polygons
+        from landslip.io.vectors import counted_repair, read_polygons
 
         area = ground.grid[ground.window]
         features = read_polygons(self.vector, ground.grid)
@@ -107,7 +107,7 @@ class Vector(Recipe):
         polygons, blank = features.frame.geometry.to_numpy(), np.isnan(values)
         if blank.all():
             raise InputError(f"{self._title} is empty. Choose another column.")
-        skipped = count(self.vector, f'polygons with no "{self.column}" skipped', blank)
+        skipped = counted_repair(self.vector, f'polygons with no "{self.column}" skipped', blank)
         order = np.lexsort((values, -shapely.area(polygons)))
         order = order[~blank[order]]
         polygons, values = polygons[order], values[order]

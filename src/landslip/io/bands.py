@@ -1,4 +1,4 @@
-"""One band of one raster: its header, and its cells as they are stored."""
+"""One band of one raster: what its header says, and its cells as they are stored."""
 
 import math
 import warnings
@@ -13,13 +13,12 @@ import numpy as np
 import rasterio
 from affine import Affine
 from numpy.typing import NDArray
-from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.errors import CRSError, NotGeoreferencedWarning, RasterioError
 
 from landslip.errors import InputError, Repair
 from landslip.grid import Window
 from landslip.io import files
-from landslip.io.crs import Bounds, resolve_crs
+from landslip.io.crs import Bounds
 from landslip.io.source import Source
 
 _STRIP_ROWS = 256
@@ -109,11 +108,11 @@ def bounds_of(transform: Affine, window: Window) -> Bounds:
     """The box around a window of a raster."""
     columns = window.column + np.array([0, 0, window.width, window.width])
     rows = window.row + np.array([0, window.height, 0, window.height])
-    x, y = apply(transform, columns, rows)
+    x, y = apply_affine(transform, columns, rows)
     return float(x.min()), float(y.min()), float(x.max()), float(y.max())
 
 
-def apply(transform: Affine, x: Any, y: Any) -> tuple[Any, Any]:
+def apply_affine(transform: Affine, x: Any, y: Any) -> tuple[Any, Any]:
     """An affine transform of points."""
     a, b, c, d, e, f = transform[:6]
     return a * x + b * y + c, d * x + e * y + f
@@ -133,25 +132,6 @@ def opened(path: Path) -> Iterator[Any]:
         ) from error
 
 
-def open_band(source: Source) -> Band:
-    """Read and check a header, without reading any cells."""
-    if files.form_of(source) != "raster":
-        raise InputError(f"{source.name} is not a raster. Give a file such as a GeoTIFF.")
-    if source.where or source.layer:
-        raise InputError(f"{source.name} is a raster, so `where` and `layer` do not apply to it.")
-    if source.held:
-        from landslip.io.arrays import band_of_array
-
-        return band_of_array(source, source.held.value)
-    return _open_band(source, files.fingerprint(source))
-
-
-def band_names(path: Path) -> list[str]:
-    """The description of each band of a raster, or `""` where it has none."""
-    with opened(path) as dataset:
-        return _band_names(dataset)
-
-
 def nodata_of(source: Source, declared: float | None) -> tuple[float, ...]:
     """The values that the file and the user say are no data."""
     return tuple(float(v) for v in (declared, source.nodata) if v is not None and not math.isnan(v))
@@ -166,51 +146,6 @@ def choose_band(source: Source, names: list[str]) -> int:
             f'Choose one, as in {{ path = "{source.name}", band = 1 }}.'
         )
     return source.band or 1
-
-
-@lru_cache(maxsize=4096)
-def _open_band(source: Source, fingerprint: str) -> Band:
-    path = files.locate(source)
-    _check_members(path)
-    with opened(path) as dataset:
-        index = choose_band(source, _band_names(dataset)) - 1
-        transform, window = dataset.transform, Window(0, 0, *dataset.shape)
-        if transform.is_identity or transform.is_degenerate or "complex" in dataset.dtypes[index]:
-            raise InputError(
-                f"{source.name} is not a map with a position on the ground. "
-                "Put its world file (.tfw) beside it, or georeference it in a GIS."
-            )
-        found = dataset.crs.to_wkt() if dataset.crs else _crs_beside(path)
-        crs, repairs = resolve_crs(source, found, bounds_of(transform, window))
-        return Band(
-            *(source, fingerprint, path, crs, transform, window, dataset.dtypes[index]),
-            nodata=nodata_of(source, dataset.nodatavals[index]),
-            number=index + 1,
-            scale=dataset.scales[index],
-            offset=dataset.offsets[index],
-            unit=dataset.units[index] or "",
-            masked=MaskFlags.per_dataset in dataset.mask_flag_enums[index],
-            in_strips=dataset.block_shapes[index][1] >= window.width,
-            repairs=tuple(repairs),
-        )
-
-
-def _band_names(dataset: Any) -> list[str]:
-    described = zip(dataset.descriptions, dataset.colorinterp, strict=True)
-    return [name or "" for name, role in described if role != ColorInterp.alpha]
-
-
-def _check_members(path: Path, depth: int = 0) -> None:
-    """GDAL reads a VRT whose member is broken as if that part were empty."""
-    for member in files.vrt_members(path) if depth < 8 else []:
-        _check_members(member, depth + 1)
-        with opened(files.layers_in(member)[0]):
-            pass
-
-
-def _crs_beside(path: Path) -> str | None:
-    beside = files.sidecar(path, "prj")
-    return files.read_bytes(beside).decode("utf-8-sig", "replace") if beside else None
 
 
 def _read(band: Band, window: Window) -> NDArray[Any]:

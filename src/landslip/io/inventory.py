@@ -17,7 +17,7 @@ from landslip.io.files import form_of
 from landslip.io.patches import join_touching, trace_patches
 from landslip.io.rasters import open_flags
 from landslip.io.source import Source
-from landslip.io.vectors import Features, count, place_features, read_features
+from landslip.io.vectors import Features, counted_repair, place_features, read_features
 
 SAME_LANDSLIDE_WITHIN_M = 30
 """Parts of one feature that are further apart than this are separate landslides."""
@@ -50,7 +50,7 @@ def read_inventory(
         features = _from_features(source, grid, label, date)
     frame = features.frame
     repeated = _repeats(frame)
-    repairs = (*features.repairs, *count(source, "duplicate landslides dropped", repeated))
+    repairs = (*features.repairs, *counted_repair(source, "duplicate landslides dropped", repeated))
     frame = frame[~repeated].reset_index(drop=True)
     if not overlaps(tuple(frame.total_bounds), grid.crs, grid):
         raise elsewhere(source.name, tuple(frame.total_bounds), grid.crs, grid)
@@ -116,18 +116,20 @@ def _from_features(source: Source, grid: Grid, label: str | None, date: str | No
             raise InputError(
                 f'{source.name} has no row with 1 in "{label}". Choose another `label`.'
             )
-        repairs += count(source, f'rows with 0 in "{label}" are not landslides', flags == 0)
-        repairs += count(source, f'rows with no "{label}" skipped', np.isnan(flags))
+        repairs += counted_repair(
+            source, f'rows with 0 in "{label}" are not landslides', flags == 0
+        )
+        repairs += counted_repair(source, f'rows with no "{label}" skipped', np.isnan(flags))
         features = Features(features.frame[flags == 1])
     frame = features.frame[["geometry"]]
     if date:
         frame = frame.assign(date=read_dates(features.column(date, source), source))
-        repairs += count(source, "landslides with no date", frame["date"].isna())
+        repairs += counted_repair(source, "landslides with no date", frame["date"].isna())
     shapes = frame.geometry.to_numpy().copy()
     outlines = (shapely.get_dimensions(shapes) == 1) & shapely.is_closed(shapes)
     outlines[outlines] = shapely.area(shapely.build_area(shapes[outlines])) > 0
     shapes[outlines] = shapely.build_area(shapes[outlines])
-    repairs += count(source, "closed outlines taken as polygons", outlines)
+    repairs += counted_repair(source, "closed outlines taken as polygons", outlines)
     shapes, origins = _separate(shapes)
     if len(shapes) > len(frame):
         parted = int(np.count_nonzero(np.bincount(origins) > 1))

@@ -11,6 +11,7 @@ from landslip.errors import InputError
 from landslip.io import files
 from landslip.io.bands import opened
 from landslip.io.folder import read_record
+from landslip.io.headers import band_names
 from landslip.io.source import Source
 from landslip.io.vector_files import layer_names
 
@@ -83,8 +84,7 @@ def _bands(path: Path) -> list[Listed]:
     # This refuses a VRT that draws on anything but local files, before GDAL follows it.
     files.files_of(path)
     with opened(path) as dataset:
-        described = zip(dataset.descriptions, dataset.colorinterp, strict=True)
-        names = [name or "" for name, role in described if role != ColorInterp.alpha]
+        names = band_names(dataset)
         picture = ColorInterp.red in dataset.colorinterp
     if len(names) > _MOST_BANDS:
         return [Listed(path, fault=f"it has {len(names)} bands. Name the one to use as `band`.")]

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from landslip.compiled import Array
 from landslip.grid import Window
-from landslip.io.bands import Band, apply
+from landslip.io.bands import Band, apply_affine
 
 _CELLS_AT_ONCE = 2**22
 
@@ -30,7 +30,9 @@ def trace_patches(band: Band) -> Array:
     # Corners are whole numbers so far, so pieces that meet at one are found exactly.
     patches, _ = join_touching(np.array(pieces), 0, np.zeros(len(pieces)))
     return np.asarray(
-        shapely.transform(patches, lambda x, y: apply(band.transform, x, -y), interleaved=False)
+        shapely.transform(
+            patches, lambda x, y: apply_affine(band.transform, x, -y), interleaved=False
+        )
     )
 
 

@@ -11,10 +11,11 @@ from landslip.compiled import Floats
 from landslip.errors import InputError, Repair
 from landslip.grid import Grid
 from landslip.io import crs as crss
-from landslip.io.bands import Band, apply, open_band
+from landslip.io.bands import Band, apply_affine
 from landslip.io.categories import category_names
+from landslip.io.headers import open_band
+from landslip.io.inspection import FEW_VALUES, Inspection, inspect_band
 from landslip.io.source import Source
-from landslip.io.survey import FEW_VALUES, Survey, survey
 from landslip.io.warp import Mosaic, Resampling
 
 
@@ -49,7 +50,9 @@ class Raster:
         mosaic = self.mosaics[0]
         row, column, height, width = mosaic.window
         columns, rows = np.array([0, 1, 1, 0]), np.array([0, 0, 1, 1])
-        corners = apply(mosaic.transform, columns + column + width // 2, rows + row + height // 2)
+        corners = apply_affine(
+            mosaic.transform, columns + column + width // 2, rows + row + height // 2
+        )
         angles = crss.transformer(self.crs, crss.LONGITUDE_LATITUDE).transform(*corners)
         return math.sqrt(abs(crss.EARTH.polygon_area_perimeter(*angles)[0]))
 
@@ -74,26 +77,26 @@ class Raster:
 
     @property
     def repairs(self) -> tuple[Repair, ...]:
-        pairs = zip(self.bands, self._surveys, strict=True)
+        pairs = zip(self.bands, self._inspections, strict=True)
         return tuple(repair for band, seen in pairs for repair in (*band.repairs, *seen.repairs))
 
     @property
     def low(self) -> float:
-        return float(np.fmin.reduce([each.low for each in self._surveys]))
+        return float(np.fmin.reduce([each.low for each in self._inspections]))
 
     @property
     def high(self) -> float:
-        return float(np.fmax.reduce([each.high for each in self._surveys]))
+        return float(np.fmax.reduce([each.high for each in self._inspections]))
 
     @property
     def values(self) -> list[float]:
         """The distinct values in a sample of the cells, up to about 1,000."""
-        return sorted({value for each in self._surveys for value in each.values})
+        return sorted({value for each in self._inspections for value in each.values})
 
     @property
     def whole(self) -> bool:
         """Whether the values are whole numbers, even if they are stored as floats."""
-        return all(each.whole for each in self._surveys)
+        return all(each.whole for each in self._inspections)
 
     @property
     def may_be_classes(self) -> bool:
@@ -103,13 +106,13 @@ class Raster:
     @property
     def doubtful(self) -> list[float]:
         """Values that look like a filler for no data, but are not declared to be one."""
-        found = {value for each in self._surveys for value in each.doubtful}
+        found = {value for each in self._inspections for value in each.doubtful}
         return sorted(found - self.names.keys()) if found else []
 
     @property
-    def _surveys(self) -> list[Survey]:
+    def _inspections(self) -> list[Inspection]:
         bands = self.bands
-        return [survey(band, len(bands)) for band in bands]
+        return [inspect_band(band, len(bands)) for band in bands]
 
     def read(self, grid: Grid, resampling: Resampling = "continuous") -> Floats:
         """The raster on a grid, with NaN for no data. A cell's value never depends on the window.
@@ -136,13 +139,6 @@ class Raster:
                     f'they are, write {{ path = "{self.name}", nodata = {value:g} }}. '
                     "If they are real values, write `nodata = nan` there."
                 )
-
-
-def open_raster(source: Source) -> Raster:
-    """Open a raster and inspect its cells, once for as long as the file stays the same."""
-    raster = open_headers([source])
-    raster.require_clear_nodata()
-    return raster
 
 
 def open_headers(sources: Sequence[Source]) -> Raster:

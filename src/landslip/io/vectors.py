@@ -80,7 +80,7 @@ def place_features(frame: Any, source: Source, own: str, target: str) -> Feature
         geometries = moved
     invalid = ~shapely.is_valid(geometries) & ~shapely.is_missing(geometries)
     geometries[invalid] = shapely.make_valid(geometries[invalid], method="structure")
-    mended = count(source, "invalid geometries mended", invalid)
+    mended = counted_repair(source, "invalid geometries mended", invalid)
     table = frame.drop(columns=frame.geometry.name)
     frame = geopandas.GeoDataFrame(table, geometry=geometries, crs=target)
     frame, lost = _without_empty(frame, source, "features that cannot be placed on the map skipped")
@@ -101,10 +101,12 @@ def read_polygons(source: Source, grid: Grid) -> Features:
             "Buffer them or close them into polygons; or for a factor, use `distance_to`."
         )
     frame = features.frame.set_geometry(geometries, crs=grid.crs)[~flat]
-    return Features(frame, (*features.repairs, *count(source, "points and lines skipped", flat)))
+    return Features(
+        frame, (*features.repairs, *counted_repair(source, "points and lines skipped", flat))
+    )
 
 
-def count(source: Source, what: str, which: ArrayLike) -> list[Repair]:
+def counted_repair(source: Source, what: str, which: ArrayLike) -> list[Repair]:
     """A repair that counts the true items of `which`, or none if there are none."""
     number = int(np.count_nonzero(which))
     return [Repair(source.name, what, number)] if number else []
@@ -164,7 +166,7 @@ def _without_empty(frame: Any, source: Source, what: str) -> tuple[Any, list[Rep
     if empty.all():
         meeting = f' that meet "{source.where}"' if source.where else ""
         raise InputError(f"{source.name} holds no features{meeting}. Check the layer in a GIS.")
-    return frame[~empty], count(source, what, empty)
+    return frame[~empty], counted_repair(source, what, empty)
 
 
 def _trimmed(frame: Any, area: crss.Bounds) -> Any:

@@ -12,7 +12,7 @@ from landslip.compiled import Array, Floats
 from landslip.factor import FLAT
 from landslip.grid import Grid, Window, enclose
 from landslip.io import resampling as kernels
-from landslip.io.bands import Band, apply, bounds_of
+from landslip.io.bands import Band, apply_affine, bounds_of
 from landslip.io.crs import Bounds, parse_crs, transformer
 from landslip.io.lattice import Lattice
 
@@ -51,7 +51,9 @@ class Mosaic:
         """This mosaic with one more band, if its cells line up."""
         height, width = band.window.shape
         rows, columns = np.array([0, 0, height]), np.array([0, width, 0])
-        at_columns, at_rows = apply(~self.transform, *apply(band.transform, columns, rows))
+        at_columns, at_rows = apply_affine(
+            ~self.transform, *apply_affine(band.transform, columns, rows)
+        )
         shift = _whole_shift(at_rows - rows, at_columns - columns)
         if band.crs != self.crs or shift is None:
             return None
@@ -124,7 +126,7 @@ class Mosaic:
             x, y = (np.where(np.isfinite(each), each, np.nan) for each in (x, y))
         if parse_crs(self.crs).is_geographic:
             x = x - 360 * np.round((x - (self.bounds[0] + self.bounds[2]) / 2) / 360)
-        columns, rows = apply(~self.transform, x, y)
+        columns, rows = apply_affine(~self.transform, x, y)
         return rows - 0.5, columns - 0.5
 
     def _under(self, rows: Array, columns: Array, step: int) -> Window:
@@ -189,7 +191,7 @@ def _shift_from_lattice(
     """
     rows = window.row + np.repeat([0, 0.5, 1], 3) * window.height
     columns = window.column + np.tile([0, 0.5, 1], 3) * window.width
-    x, y = apply(band.transform, columns, rows)
+    x, y = apply_affine(band.transform, columns, rows)
     if band.crs != crs:
         x, y = transformer(band.crs, crs).transform(x, y)
     return _whole_shift(

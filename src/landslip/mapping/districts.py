@@ -9,8 +9,8 @@ import shapely
 
 from landslip.compiled import Array
 from landslip.errors import InputError, Repair
-from landslip.factors.burning import burn_layer
 from landslip.factors.ground import Ground
+from landslip.factors.polygons import burn_layer
 from landslip.grid import Grid, Window
 from landslip.io.files import fingerprint
 from landslip.io.layer import Layer

@@ -96,11 +96,12 @@ class Results:
         return f"<Results in {self.folder}, with the tables {', '.join(self.tables)}>"
 
     def _repr_html_(self) -> str:
-        from landslip.report.summary import cautions, headlines
-
         sentences, tables = [], [self.table("factors")]
         if "zones" in self.tables:
-            sentences = [*headlines(self), *(f"Caution: {each}" for each in cautions(self))]
+            sentences = [
+                *self.record["headlines"],
+                *(f"Caution: {c}" for c in self.record["cautions"]),
+            ]
             found = {"scores": self.tables.get("scores"), "zones": self.zones}
             tables = [t.filter(_SHOWN[name]) for name, t in found.items() if t is not None]
         sentences.append(f"The files are in {self.folder}.")

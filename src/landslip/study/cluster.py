@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from landslip.errors import InputError
+from landslip.study.record import PACKAGES
 
 ANSWER_WITHIN_S = 10
-# A difference in any of these could make one worker's tiles differ from another's.
-_PACKAGES = ("landslip", "numpy", "numba", "scipy", "scikit-learn", "rasterio")
 
 
 @contextmanager
@@ -60,9 +59,9 @@ def check_workers(client_or_executor: Any, folders: Sequence[Path], inputs: Sequ
             token.touch()
         paths = [str(path) for path in (*tokens, *inputs) if path.exists()]
         if isinstance(client_or_executor, Executor):
-            reports = {"one": client_or_executor.submit(_look, _PACKAGES, paths).result()}
+            reports = {"one": client_or_executor.submit(_look, PACKAGES, paths).result()}
         else:
-            reports = client_or_executor.run(_by_value(_look), _PACKAGES, paths)
+            reports = client_or_executor.run(_by_value(_look), PACKAGES, paths)
     finally:
         for token in tokens:
             token.unlink(missing_ok=True)
@@ -72,7 +71,7 @@ def check_workers(client_or_executor: Any, folders: Sequence[Path], inputs: Sequ
 
 
 def _problems(worker: str, versions: Mapping[str, str], unseen: list[str]) -> Iterator[str]:
-    for package in _PACKAGES:
+    for package in PACKAGES:
         if versions[package] != version(package):
             yield (
                 f"worker {worker} has {package} {versions[package]}, and this machine has "

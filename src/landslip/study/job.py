@@ -11,6 +11,7 @@ from landslip.factors.cache import Cache
 from landslip.factors.stack import Stack, make_stack
 from landslip.io.folder import RECORD, ResultsFolder
 from landslip.report.results import Results
+from landslip.report.summary import cautions, headlines
 from landslip.study.check import checked_ground, needs_of
 from landslip.study.file import StudyLike, as_study, in_file
 from landslip.study.machine import Machine, PathLike, results_folder
@@ -50,6 +51,7 @@ class Job:
             write_rasters(results, stack, atlas)
             write_tables(results)
         if atlas:
+            results.record.update(headlines=headlines(results), cautions=cautions(results))
             with self.clock.stage("report"):
                 from landslip.report.page import write_report
 

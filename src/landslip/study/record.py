@@ -15,7 +15,7 @@ from landslip.factors.stack import Stack
 from landslip.io.files import fingerprint
 from landslip.study.schema import Study
 
-_PACKAGES = (
+PACKAGES = (
     "landslip",
     "numpy",
     "numba",
@@ -25,6 +25,7 @@ _PACKAGES = (
     "pyogrio",
     "shapely",
 )
+"""A difference in any of these could change a result."""
 
 
 class Stopwatch:
@@ -51,7 +52,7 @@ def start_record(
         "command": command,
         "study_file": study.file and str(study.file),
         "made": datetime.now(UTC).isoformat(timespec="seconds"),
-        "versions": {"python": platform.python_version()} | {p: version(p) for p in _PACKAGES},
+        "versions": {"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
         "settings": resolved.model_dump(mode="json", exclude_none=True, fallback=repr),
         "inputs": [
             {"key": key, "path": str(source.path), "sha256": fingerprint(source)}

@@ -32,6 +32,6 @@ def wilcoxon(differences: Array) -> dict[str, float]:
         return {"wilcoxon_z": 0.0, "wilcoxon_p": 1.0}
     ranks = stats.rankdata(np.abs(differences)) * np.sign(differences)
     exact = len(differences) <= 50 and len(np.unique(np.abs(differences))) == len(differences)
-    test = stats.wilcoxon(differences, method="exact" if exact else "approx")
+    test = stats.wilcoxon(differences, method="exact" if exact else "asymptotic")
     z = ranks.sum() / np.sqrt((ranks**2).sum())
     return {"wilcoxon_z": float(z), "wilcoxon_p": float(test.pvalue)}

@@ -38,13 +38,13 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-class Drawing(Protocol[Options]):
+class Styled(Protocol[Options]):
     def __call__(
         self, results: Results, ax: Axes | None = None, *args: Options.args, **named: Options.kwargs
     ) -> Axes: ...
 
 
-def figure(draw: Callable[Concatenate[Results, Axes, Options], None]) -> Drawing[Options]:
+def figure(draw: Callable[Concatenate[Results, Axes, Options], None]) -> Styled[Options]:
     """Draw in the report's style, in which no text is mathematics."""
 
     @wraps(draw)

@@ -8,7 +8,7 @@ import pandas as pd
 import shapely
 
 from landslip.factor import MAX_CLASSES
-from landslip.io.survey import FEW_VALUES
+from landslip.io.inspection import FEW_VALUES
 from landslip.study.init.finds import Find
 from landslip.study.init.probe import Probe
 from landslip.study.init.proposal import Proposal

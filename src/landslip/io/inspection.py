@@ -25,7 +25,7 @@ _CLIFF = 5
 
 
 @dataclass(frozen=True)
-class Survey:
+class Inspection:
     """The range is exact up to 32 M cells, and taken from evenly spread rows beyond that."""
 
     low: float
@@ -40,7 +40,7 @@ class Survey:
 
 
 @lru_cache(maxsize=4096)
-def survey(band: Band, share: int = 1) -> Survey:
+def inspect_band(band: Band, share: int = 1) -> Inspection:
     """Look once at a band, which is one of `share` tiles that divide the effort."""
     windows = list(_windows(band.window, max(_MOST_READS // share, 1)))
     seen = sum(window.cells for window in windows)
@@ -63,7 +63,7 @@ def survey(band: Band, share: int = 1) -> Survey:
     extremes = {*stored[:1].tolist(), *stored[-1:].tolist()}
     nines = [end for end in extremes if np.isclose(end, _DOUBTFUL_AT_THE_ENDS, rtol=1e-6).any()]
     doubts = [] if band.source.nodata is not None else [*_DOUBTFUL, *sorted(nines)]
-    return Survey(
+    return Inspection(
         low=float(scaled.min()) if scaled.size else np.nan,
         high=float(scaled.max()) if scaled.size else np.nan,
         values=tuple(scaled[:1000].tolist()),
