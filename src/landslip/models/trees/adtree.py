@@ -8,8 +8,9 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from landslip.compiled import Array, Floats, kernel
+from landslip.compiled import Array, Floats
 from landslip.models.checks import check_whole
+from landslip.models.trees.adtree_search import HOPELESS, Sorted, least_z
 from landslip.models.trees.base import TreeLearner
 from landslip.models.trees.layout import Split, flatten
 from landslip.models.trees.leaf_sum import LeafSum
@@ -85,7 +86,7 @@ class _Growth:
     def __init__(self, columns: Floats, labels: Array, weights: Array) -> None:
         self.columns, self.labels, self.weights = columns, labels, weights
         self.root = Prediction(0.0)
-        self.ranked = np.argsort(columns, axis=1).astype(np.uint32)
+        self.sorted = Sorted.of(columns)
         self.members = {id(self.root): np.ones(len(labels), bool)}
         self._update(self.root)
 
@@ -104,72 +105,31 @@ class _Growth:
             self.members[id(side)] = self.members[id(parent)] & holds
             self._update(side)
 
-    def _class_weights(self, rows: Array) -> Array:
-        return np.bincount(self.labels[rows], self.weights[rows], minlength=2)
-
     def _update(self, prediction: Prediction) -> None:
         rows = np.flatnonzero(self.members[id(prediction)])
-        stable, slides = self._class_weights(rows)
+        labels, weights = self.labels[rows], self.weights[rows]
+        stable, slides = np.bincount(labels, weights, minlength=2)
         value = math.log((slides + 1) / (stable + 1)) / 2
         prediction.value += value
-        self.weights[rows] *= np.exp([value, -value])[self.labels[rows]]
+        self.weights[rows] = weights * np.exp([value, -value]).take(labels)
 
     def _search(self) -> tuple[Prediction, int, float] | None:
-        total = self.weights.sum()
-        best, least_z = None, math.inf
+        best, least, tie = None, math.inf, _TIE * self.weights.sum()
         pending = [self.root]
         while pending:
             prediction = pending.pop()
             members = self.members[id(prediction)]
-            rows = np.flatnonzero(members)
-            stable, slides = self._class_weights(rows)
-            rest = total - stable - slides
-            # Z-pure: no test here or below can beat one that parts the classes perfectly.
-            if (
-                len(rows) < 2
-                or 2 * (math.sqrt(stable + 1) + math.sqrt(slides + 1)) + rest >= least_z
-            ):
-                continue
-            table = self.columns, self.ranked, self.labels, self.weights
-            z, column, *gap = _least_z(*table, members, stable, slides, _TIE * total)
-            if z + rest < least_z - _TIE * total:
-                threshold = -float(midpoints(*-np.array(gap[::-1], np.float32)))
-                best, least_z = (prediction, column, threshold), z + rest
-            pending += [side for d in prediction.decisions for side in d.sides][::-1]
-        return best
-
-
-@kernel
-def _least_z(
-    columns: Floats,
-    ranked: Array,
-    labels: Array,
-    weights: Array,
-    members: Array,
-    stable: float,
-    slides: float,
-    tie: float,
-) -> tuple[float, int, float, float]:
-    """The least Z among `members`, without W(not p); its column, and the values around its cut."""
-    least, best_column, below, above = math.inf, 0, 0.0, 0.0
-    rows = np.zeros(len(labels), np.uint32)
-    for column in range(len(columns)):
-        values, count = columns[column], 0
-        for row in ranked[column]:
-            rows[count] = row
-            count += members[row]
-        left_stable, left_slides, previous = 0.0, 0.0, values[rows[0]]
-        for row in rows[:count]:
-            if values[row] > previous:
-                left = (left_stable + 1) * (left_slides + 1)
-                right = (stable - left_stable + 1) * (slides - left_slides + 1)
-                z = 2 * (math.sqrt(left) + math.sqrt(right))
-                if z < least - tie:
-                    least, best_column, below, above = z, column, previous, values[row]
-                previous = values[row]
-            left_slides += weights[row] * labels[row]
-            left_stable += weights[row] * (1 - np.int64(labels[row]))
-    return least, best_column, below, above
+            z, column, above = least_z(self.sorted, self.labels, self.weights, members, least, tie)
+            if column >= 0:
+                best, least = (prediction, column, np.float32(above)), z
+            if column != HOPELESS:
+                pending += [side for d in prediction.decisions for side in d.sides][::-1]
+        if best is None:
+            return None
+        prediction, column, above = best
+        values = self.columns[column]
+        below = values.max(where=self.members[id(prediction)] & (values < above), initial=-np.inf)
+        return prediction, column, -float(midpoints(*-np.array([above, below], np.float32)))
 
 
 def _as_trees(prediction: Prediction) -> list[Split]:
