@@ -21,6 +21,7 @@ OPTIONS = {
     "factor_map": {"factor": "geology"},
     "response": {"factor": HOSTILE},
     "sweep": {"setting": "seed"},
+    "sweep_roc": {"training_share": 0.7},
 }
 MORE_TABLES = {
     "sweep": {"setting": "seed", "value": [1, 2], "cell_size_m": 30.0, "auc": [0.7, 0.8]},
@@ -37,6 +38,8 @@ def new_ax():
 @pytest.mark.parametrize("name", figures.__all__)
 def test_each_figure_is_one_call_on_an_ax_of_the_users(results, name):
     more = {key: pd.DataFrame({"model": "$m^$"} | each) for key, each in MORE_TABLES.items()}
+    case = {"setting": "training_share", "value": 0.7, "cell_size_m": 30.0}
+    more |= {f"sweep_{key}": results.tables[key].assign(**case) for key in ("curves", "measures")}
     ax = new_ax()
     full = replace(results, tables=results.tables | more)
     assert getattr(figures, name)(full, ax=ax, **OPTIONS.get(name, {})) is ax

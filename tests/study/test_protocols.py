@@ -15,7 +15,7 @@ PAPERS = {
     "anyuan": (11, 24, {5}, {"ahp_weights", "coefficients", "maps", "friedman", "histograms"}),
     "wenchuan": (13, 6, {5}, {"correlation", "screening", "coefficients", "importance"}),
     "taihe": (9, 2, {5, 8}, {"correlation", "loss_curves", "agreement"}),
-    "bijar": (20, 5, {5}, {"screening", "sweep", "pairs", "inventory"}),
+    "bijar": (20, 5, {5}, {"screening", "sweep", "sweep_curves", "pairs", "inventory"}),
     "huoxi": (12, 3, {4}, {"importance", "folds", "curves"}),
 }
 SMALLER = {

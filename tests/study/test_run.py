@@ -180,3 +180,7 @@ def test_sweeps_score_each_setting(area, tmp_path):
     own = found.scores.set_index("model")["auc"]["woe-rf"]
     assert table["auc"]["seed", 1, 30] == table["auc"]["n_estimators", 30, 30] == pytest.approx(own)
     assert table["auc"]["n_estimators", 1, 30] < own
+    curves = found.table("sweep_curves", model="woe-rf", stage="held_out")
+    for case, curve in curves.groupby(["setting", "value", "cell_size_m"]):
+        area_under = np.trapezoid(curve["roc"], curve["share"])
+        assert area_under == pytest.approx(table["auc"][case], abs=0.01)

@@ -91,6 +91,22 @@ def sweeps(results: Results) -> Plate:
     return Plate("sweeps", caption, panels[:16], columns=2)
 
 
+def swept_curves(results: Results) -> Plate:
+    table, panels = results.tables.get("sweep_curves"), []
+    if table is not None:
+        as_published = "auc_as_published" in results.scores
+        stages = (
+            ("published_training", "published_test") if as_published else ("training", "held_out")
+        )
+        panels = [
+            _square(figures.sweep_roc, training_share=share, cell_size_m=size, stage=stage)
+            for (size, share), _ in table.groupby(["cell_size_m", "value"])
+            for stage in stages
+        ]
+    caption = "ROC curves for each share of the sweep. Random splits are easier than spatial folds."
+    return Plate("sweep_roc", caption, panels[:16], columns=4)
+
+
 def learners(results: Results) -> Iterator[Plate]:
     if (table := results.tables.get("loss_curves")) is not None:
         models = table["model"].unique()[:_MOST_PANELS]

@@ -146,6 +146,7 @@ def _models(results: Results) -> Iterator[Block]:
     yield model_plates.measures(results)
     yield model_plates.confusion(results)
     yield model_plates.sweeps(results)
+    yield model_plates.swept_curves(results)
     yield _table(results, "All measures", "measures")
     yield _table(results, "Each pair of models: the bootstrap decides ties", "pairs")
     yield _table(results, "Friedman's test on the folds, which decides nothing", "friedman")

@@ -12,11 +12,13 @@ from landslip.models.model import Model
 from landslip.study.schema import Study
 from landslip.study.trials import Design
 from landslip.validation.comparison import cross_validate, score_as_published
+from landslip.validation.measures import CURVE_STEPS
 from landslip.validation.published import Published
 from landslip.validation.schemes import Scheme
 from landslip.validation.screening import average_merits
 
 _HOLD_OUTS = 5
+_CURVE_THINNING = 4
 _AUCS = {
     ("held_out", "mean"): "auc",
     ("published_test", "median"): "auc_as_published",
@@ -86,6 +88,9 @@ def _tables(
         )
         comparison = replace(comparison, published=published)
     yield "sweep_measures", comparison.measures
+    if share is not None:
+        curves = comparison.curves
+        yield "sweep_curves", curves[curves["share"].isin(CURVE_STEPS[::_CURVE_THINNING])]
     aucs = comparison.measures.pivot(index="model", columns=["stage", "statistic"], values="auc")
     table = pd.DataFrame({name: aucs[stage] for stage, name in _AUCS.items() if stage in aucs})
     yield "sweep", table.loc[list(models)].reset_index()

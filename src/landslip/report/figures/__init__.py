@@ -30,6 +30,7 @@ from landslip.report.figures.models import (
     score_grid,
     scores,
     sweep,
+    sweep_roc,
 )
 from landslip.report.figures.zones import agreement, histogram, zone_shares
 
@@ -37,6 +38,6 @@ __all__ = [
     "agreement", "ahp_weights", "applicability_map", "class_weights", "confusion", "correlation",
     "factor_map", "factor_scores", "histogram", "importance", "index_map", "input_layout",
     "inventory_map", "loss_curves", "measures", "rate_curves", "response", "roc_curves",
-    "sample_map", "score_grid", "scores", "screening", "sweep", "uncertainty_map", "zone_key",
-    "zone_map", "zone_shares",
+    "sample_map", "score_grid", "scores", "screening", "sweep", "sweep_roc", "uncertainty_map",
+    "zone_key", "zone_map", "zone_shares",
 ]  # fmt: skip

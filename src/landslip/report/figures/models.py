@@ -1,6 +1,7 @@
 """Figures that compare models."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -83,6 +84,23 @@ def rate_curves(
     _curves(results, ax, "rate", stage, models)
     style.frame(ax, "Share of land, highest index first", "Share of landslides caught")
     style.title(ax, f"{'Success' if 'training' in stage else 'Prediction'} rate, {STAGES[stage]}")
+
+
+@figure
+def sweep_roc(
+    results: Results,
+    ax: Axes,
+    *,
+    training_share: float,
+    cell_size_m: float | None = None,
+    stage: str = "held_out",
+) -> None:
+    """ROC curves for one of the training shares of [sweep], by default on its finest cells."""
+    size = cell_size_m or results.table("sweep_curves")["cell_size_m"].min()
+    case = {"setting": "training_share", "value": training_share, "cell_size_m": size}
+    tables = {name: results.table(f"sweep_{name}", **case) for name in ("curves", "measures")}
+    roc_curves(replace(results, tables=results.tables | tables), ax, stage=stage)
+    style.title(ax, f"{training_share:.0%} to train, {size:.4g} m cells\n{STAGES[stage]}")
 
 
 def _curves(
