@@ -414,7 +414,8 @@ def test_projection_data_left_by_another_program_is_ignored(tmp_path, first):
     stale = dict.fromkeys(["PROJ_LIB", "PROJ_DATA", "GDAL_DATA"], str(tmp_path))
     script = (
         f"{first}\nfrom landslip.io.rasters import open_headers, Source\nimport rasterio, sys\n"
-        "print(open_raster(Source(path=sys.argv[1])).crs, rasterio.CRS.from_epsg(4326).to_epsg())"
+        "crs = open_headers([Source(path=sys.argv[1])]).crs\n"
+        "print(crs, rasterio.CRS.from_epsg(4326).to_epsg())"
     )
     command = [sys.executable, "-c", script, source.path]
     done = subprocess.run(command, env=os.environ | stale, capture_output=True, text=True)

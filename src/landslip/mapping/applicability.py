@@ -90,7 +90,10 @@ def fit_applicability(
     # A class that no training row has is outside, however little its factor matters.
     gains[len(known) :] = 2
     reference = _covering((placed / threshold).astype(np.float32), rows)
-    distance = Dissimilarity(len(gains), centres, gains.astype(np.float32), reference)
+    # Classes keep their zeros, which cost nothing to measure.
+    moved = centres * (encoding.operations == BY_CLASS)
+    reference += (moved * gains)[:, None]
+    distance = Dissimilarity(len(gains), centres - moved, gains.astype(np.float32), reference)
     return Scorer(factors, (Member(encoding, distance),))
 
 

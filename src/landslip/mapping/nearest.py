@@ -3,7 +3,7 @@
 import numpy as np
 
 from landslip.compiled import Floats, kernel
-from landslip.models.smooth.forward import UNITS, weighted_sums
+from landslip.models.smooth.forward import UNITS, list_rows, weighted_sums
 from landslip.models.smooth.lanes import LANES, add, load, multiply_add, repeat, smaller, store
 
 
@@ -22,6 +22,7 @@ def nearest_distance(columns: Floats, reference: Floats) -> Floats:
 @kernel
 def _least_squares(columns: Floats, packed: Floats, block: Floats, out: Floats) -> None:
     width, cells = columns.shape
+    listed = np.empty(width, np.int64)
     for first in range(0, cells, LANES):
         own, least = repeat(0.0), repeat(np.inf)
         for column in range(width):
@@ -29,7 +30,8 @@ def _least_squares(columns: Floats, packed: Floats, block: Floats, out: Floats) 
                 block[column * LANES + lane] = columns[column, first + lane]
             value = load(block, column * LANES)
             own = multiply_add(value, value, own)
+        found = list_rows(block, 0, width, listed)
         for start in range(0, len(packed), (width + 1) * UNITS):
-            a, b, c, d = weighted_sums(packed, start, block, 0, width)
+            a, b, c, d = weighted_sums(packed, start, block, 0, listed, found)
             least = smaller(least, smaller(smaller(a, b), smaller(c, d)))
         store(out, first, add(own, least))

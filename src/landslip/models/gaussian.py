@@ -11,7 +11,7 @@ from landslip.models.learner import Learner
 from landslip.models.smooth.additive import quantile_nodes
 from landslip.models.smooth.likelihood import Likelihood, information
 from landslip.models.smooth.network import Network
-from landslip.models.smooth.scaling import Scaling
+from landslip.models.smooth.scaling import Scaling, indicators
 
 CENTRES = 200
 SHARPNESS = 0.3
@@ -66,7 +66,7 @@ class GaussianRegression(Learner):
             activation="exponential",
             padding=1,
             reach=REACH,
-        )
+        ).keeping_zeros(indicators(values))
         return self
 
 
@@ -75,7 +75,7 @@ def _scaling(values: Floats, weights: Array) -> Scaling:
     ends = [quantile_nodes(column, weights, 2, trim=0.005)[[0, -1]] for column in values.T]
     scaling = Scaling.standard(values.clip(*np.transpose(ends)), weights)
     # Standardised, a rare category would lie far from everything else.
-    indicator = ((values == 0) | (values == 1)).all(axis=0) & (scaling.gain > 0)
+    indicator = indicators(values) & (scaling.gain > 0)
     return Scaling(scaling.centre, np.where(indicator, INDICATOR_GAIN, scaling.gain))
 
 

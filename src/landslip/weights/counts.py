@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from landslip.compiled import Array
+from landslip.compiled import Array, kernel
 
 
 @dataclass(frozen=True)
@@ -22,12 +22,9 @@ class Counts:
 
         Rows whose class is `size` have none, and count in no total.
         """
-        slid = events > 0
-        return cls(
-            np.bincount(classes, area, size + 1)[:size],
-            np.bincount(classes[slid], area[slid], size + 1)[:size].astype(float),
-            np.bincount(classes[slid], events[slid], size + 1)[:size].astype(float),
-        )
+        sums = np.zeros((3, 256))
+        _count(np.array(classes, np.uint8), np.array(area, float), np.array(events, float), sums)
+        return cls(*sums[:, :size].copy())
 
     def __add__(self, other: "Counts") -> "Counts":
         return Counts(
@@ -42,3 +39,12 @@ class Counts:
     @property
     def stable_cells(self) -> Array:
         return np.asarray(np.maximum(self.cells - self.landslide_cells, 0))
+
+
+@kernel
+def _count(classes: Array, area: Array, events: Array, sums: Array) -> None:
+    for row in range(len(classes)):
+        sums[0, classes[row]] += area[row]
+        if events[row] > 0:
+            sums[1, classes[row]] += area[row]
+            sums[2, classes[row]] += events[row]

@@ -71,12 +71,14 @@ def quantile_nodes(values: Array, weights: Array, count: int, *, trim: float) ->
 
     Where these are all one value, as for a rare category, they are the extremes instead.
     """
+    weighed = values[weights > 0]
+    extremes = np.array([weighed.min(), weighed.max()])
+    if ((weighed == extremes[0]) | (weighed == extremes[1])).all():
+        return np.unique(extremes)
     order = np.argsort(values)
     shares = np.cumsum(weights[order])
     nodes = values[order[np.searchsorted(shares, np.linspace(trim, 1 - trim, count) * shares[-1])]]
-    if nodes[0] == nodes[-1]:
-        nodes = np.array([values[weights > 0].min(), values[weights > 0].max()])
-    return np.unique(nodes)
+    return np.unique(extremes if nodes[0] == nodes[-1] else nodes)
 
 
 @kernel

@@ -7,6 +7,7 @@ from landslip.models.smooth.lanes import (
     LANES,
     Lanes,
     add,
+    any_nonzero,
     divide,
     larger,
     load,
@@ -58,20 +59,33 @@ def _activate(total: Lanes, activation: int, degree: int, limit: np.float32) -> 
     return divide(power if activation == LOGISTIC else subtract(power, one), add(power, one))
 
 
+@kernel
+def list_rows(values: Floats, start: int, count: int, listed: Array) -> int:
+    """List those of `count` rows that are not all zeros, and give how many there are.
+
+    Neighbouring cells share a few categories, and passing over the others changes no sum.
+    """
+    found = 0
+    for row in range(count):
+        listed[found] = row
+        found += any_nonzero(load(values, start + row * LANES))
+    return found
+
+
 @inlined
 def weighted_sums(
-    weights: Floats, at: int, values: Floats, start: int, count: int
+    weights: Floats, at: int, values: Floats, start: int, listed: Array, count: int
 ) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    """The bias of four units, plus their weighted sums of `count` rows."""
+    """The bias of four units, plus their weighted sums of the first `count` listed rows."""
     a, b = repeat_item(weights, at), repeat_item(weights, at + 1)
     c, d = repeat_item(weights, at + 2), repeat_item(weights, at + 3)
-    for row in range(count):
-        at += UNITS
-        value = load(values, start + row * LANES)
-        a = multiply_add(repeat_item(weights, at), value, a)
-        b = multiply_add(repeat_item(weights, at + 1), value, b)
-        c = multiply_add(repeat_item(weights, at + 2), value, c)
-        d = multiply_add(repeat_item(weights, at + 3), value, d)
+    for number in range(count):
+        row = listed[np.uint64(number)]
+        own, value = at + (row + 1) * UNITS, load(values, start + row * LANES)
+        a = multiply_add(repeat_item(weights, own), value, a)
+        b = multiply_add(repeat_item(weights, own + 1), value, b)
+        c = multiply_add(repeat_item(weights, own + 2), value, c)
+        d = multiply_add(repeat_item(weights, own + 3), value, d)
     return a, b, c, d
 
 
@@ -100,6 +114,7 @@ def forward(
     """
     inputs, cells = columns.shape
     flat, result = columns.reshape(-1), np.empty(cells)
+    listed = np.empty(len(values) // LANES, np.int64)
     limit = np.float32(1e25 ** (1 / degree))
     for first in range(0, cells, LANES):
         count = min(LANES, cells - first)
@@ -128,8 +143,10 @@ def forward(
             for position in range(positions):
                 start = (source + position * stride) * LANES
                 row, compare = position // pool * units, position % pool > 0
+                found = list_rows(values, start, rows, listed)
                 for unit in range(0, units, UNITS):
-                    a, b, c, d = weighted_sums(weights, at + unit * (rows + 1), values, start, rows)
+                    own = at + unit * (rows + 1)
+                    a, b, c, d = weighted_sums(weights, own, values, start, listed, found)
                     a = _activate(a, activation, degree, limit)
                     b = _activate(b, activation, degree, limit)
                     c = _activate(c, activation, degree, limit)

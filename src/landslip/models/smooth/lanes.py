@@ -89,6 +89,11 @@ def _to_exponent(builder: Any, lanes: Any) -> Any:
     return builder.bitcast(bits, _FLOATS)
 
 
+def _any(builder: Any, lanes: Any) -> Any:
+    bits = builder.bitcast(builder.fcmp_unordered("!=", lanes, _FLOATS(None)), ir.IntType(LANES))
+    return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+
 load = _operation(_TYPE(_ARRAY, types.intp), _load)
 store = _operation(types.void(_ARRAY, types.intp, _TYPE), _store)
 repeat = _operation(_TYPE(types.float32), _repeat)
@@ -100,5 +105,6 @@ divide = _operation(_TYPE(_TYPE, _TYPE), ir.IRBuilder.fdiv)
 larger = _operation(_TYPE(_TYPE, _TYPE), _choose(">"))
 smaller = _operation(_TYPE(_TYPE, _TYPE), _choose("<"))
 multiply_add = _operation(_TYPE(_TYPE, _TYPE, _TYPE), _multiply_add)
+any_nonzero = _operation(types.boolean(_TYPE), _any)
 to_exponent = _operation(_TYPE(_TYPE), _to_exponent)
 """Shift the lowest nine bits of each lane into its sign and exponent."""

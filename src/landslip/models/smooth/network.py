@@ -1,7 +1,7 @@
 """The predictor of neural networks, and of support vector machines as networks of one layer."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -90,6 +90,17 @@ class Network(Predictor):
             _aligned_zeros(layers[-1, 1] * LANES),
         )
         return sums + self.intercept
+
+    def keeping_zeros(self, indicators: Array) -> "Network":
+        """The same dense network with its 0/1 columns not centred, since zeros cost nothing."""
+        moved = self.centre * indicators
+        shift, weights, biases = moved * self.gain, self.weights[0].copy(), self.biases[0]
+        biases = biases - shift @ weights[: self.inputs]
+        if self.activation == "exponential":
+            weights[: self.inputs] -= 2 * np.outer(shift, weights[-1])
+            biases += shift @ shift * weights[-1]
+        first = {"weights": (weights, *self.weights[1:]), "biases": (biases, *self.biases[1:])}
+        return replace(self, centre=self.centre - moved, **first)  # type: ignore[arg-type]
 
     def _pack(self) -> tuple[Array, Floats, Floats]:
         """Check the layers, and lay them out for the kernel, with units padded to its fours."""

@@ -29,8 +29,13 @@ class Scaling:
     def sparing_indicators(cls, values: Array, weights: Array) -> "Scaling":
         """As `standard`, but 0/1 columns are only centred, or a rare category would dominate."""
         scaling = cls.standard(values, weights)
-        indicator = ((values == 0) | (values == 1))[weights > 0].all(axis=0)
+        indicator = indicators(values[weights > 0])
         return cls(scaling.centre, np.where(indicator, scaling.gain > 0, scaling.gain))
+
+
+def indicators(values: Array) -> Array:
+    """Which columns hold only 0 and 1."""
+    return np.asarray(((values == 0) | (values == 1)).all(axis=0))
 
 
 def _gain(spread: Array) -> Array:

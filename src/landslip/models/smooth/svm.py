@@ -16,7 +16,7 @@ from landslip.models.smooth.holdout import deal_folds, group_codes
 from landslip.models.smooth.likelihood import Likelihood
 from landslip.models.smooth.linear import Linear
 from landslip.models.smooth.network import HIGHEST_DEGREE, WIDEST_REACH, Network
-from landslip.models.smooth.scaling import Scaling
+from landslip.models.smooth.scaling import Scaling, indicators
 
 ACTIVATION_OF_KERNEL = {"rbf": "exponential", "poly": "power", "sigmoid": "tanh"}
 CALIBRATION_FOLDS = 3
@@ -74,6 +74,8 @@ class SupportVectorMachine(Learner):
             others = machine(~held_out) if folds.any() else whole
             decisions[held_out] = others.logits(values[held_out].T)
         self.calibration_ = _platt(decisions, labels, weights, whole.logits(values.T))
+        if isinstance(whole, Network):
+            whole = whole.keeping_zeros(indicators(values))
         self.predictor_ = _calibrated(whole, *self.calibration_)
         return self
 

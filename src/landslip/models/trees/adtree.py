@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from landslip.compiled import Array, Floats
 from landslip.models.checks import check_whole
+from landslip.models.smooth.scaling import indicators
 from landslip.models.trees.adtree_search import HOPELESS, Sorted, least_z
 from landslip.models.trees.base import TreeLearner
 from landslip.models.trees.layout import Split, flatten
@@ -59,7 +60,7 @@ class ADTree(TreeLearner):
         for number in range(1, rounds + 1):
             growth.add_decision(number)
         self.root_ = growth.root
-        self.binary_columns_ = ((columns == 0) | (columns == 1)).all(axis=1)
+        self.binary_columns_ = indicators(columns.T)
         trees = flatten([self.root_.value, *_as_trees(self.root_)])
         self.predictor_ = LeafSum(len(columns), *trees, "logistic")
         return self
@@ -121,7 +122,7 @@ class _Growth:
             members = self.members[id(prediction)]
             z, column, above = least_z(self.sorted, self.labels, self.weights, members, least, tie)
             if column >= 0:
-                best, least = (prediction, column, np.float32(above)), z
+                best, least = (prediction, column, above), z
             if column != HOPELESS:
                 pending += [side for d in prediction.decisions for side in d.sides][::-1]
         if best is None:

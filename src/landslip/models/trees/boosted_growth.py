@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from landslip.compiled import Array, Floats, kernel
+from landslip.compiled import Array, Floats, inlined, kernel
 from landslip.models.trees.forest_growth import partition
 from landslip.models.trees.layout import LEAF
-from landslip.models.trees.levels import LEVELS
+from landslip.models.trees.levels import LEVELS, Marks
 
 _GRADIENT, _HESSIAN, _CASES = range(3)
 _START, _END, _DEPTH, _SLOT, _COLUMN, _LEVEL, _CHILD = range(7)
@@ -29,6 +29,7 @@ class Rules(NamedTuple):
 class Rows(NamedTuple):
     codes: Array
     """Shape (columns, rows)."""
+    marks: Marks
     cuts: Floats
     counts: Array
     """The number of cuts in each column."""
@@ -142,18 +143,33 @@ def _count(table: Rows, moments: Array, rows: Array, histogram: Array, total: Ar
         for at in range(3 * (table.counts[column] + 1)):
             bins[at] = 0
     total[_GRADIENT] = total[_HESSIAN] = total[_CASES] = 0
-    codes = table.codes
+    codes, (is_marked, starts, marked) = table.codes, table.marks
+    others, count = np.empty(len(histogram), np.uint32), 0
+    for column in range(len(histogram)):
+        others[count] = column
+        count += not is_marked[column]
     for row in rows:
         gradient, hessian, cases = moments[row, 0], moments[row, 1], moments[row, 2]
         if cases > 0:
             total[_GRADIENT] += gradient
             total[_HESSIAN] += hessian
             total[_CASES] += cases
-            for column in range(len(histogram)):
-                code = codes[column, row]
-                histogram[column, code, _GRADIENT] += gradient
-                histogram[column, code, _HESSIAN] += hessian
-                histogram[column, code, _CASES] += cases
+            for column in others[:count]:
+                _add(histogram, column, codes[column, row], gradient, hessian, cases)
+            for at in range(starts[row], starts[row + 1]):
+                _add(histogram, marked[at], 1, gradient, hessian, cases)
+    for column in range(len(histogram)):
+        for moment in range(3 if is_marked[column] else 0):
+            histogram[column, 0, moment] = total[moment] - histogram[column, 1, moment]
+
+
+@inlined
+def _add(
+    histogram: Array, column: int, level: int, gradient: float, hessian: float, cases: float
+) -> None:
+    histogram[column, level, _GRADIENT] += gradient
+    histogram[column, level, _HESSIAN] += hessian
+    histogram[column, level, _CASES] += cases
 
 
 @kernel

@@ -10,7 +10,7 @@ from landslip.models.checks import check_limit, check_part, check_switch, check_
 from landslip.models.trees.base import MOST_TREES, TreeLearner
 from landslip.models.trees.forest_growth import MOST_DRAWS, Grown, Rows, Rules, grow
 from landslip.models.trees.layout import LEAF
-from landslip.models.trees.levels import Levels
+from landslip.models.trees.levels import Levels, Marks
 from landslip.models.trees.votes import Votes
 
 _MOST_FOREST_DRAWS = 200_000_000
@@ -66,7 +66,8 @@ class _Forest(TreeLearner):
             gains=np.zeros(width),
             unseen_votes=np.zeros((count, 2), np.int32),
         )
-        table = Rows(levels.encode(columns), labels, reach, guide)
+        codes = levels.encode(columns)
+        table = Rows(codes, Marks.of(codes), labels, reach, guide)
         nodes = grow(table, rules, self._generator(), grown)
         tested, ranks = grown.columns[:nodes].copy(), grown.levels[:nodes]
         values = np.where(tested == LEAF, ranks, levels.cuts[tested, ranks])

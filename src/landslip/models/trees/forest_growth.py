@@ -6,7 +6,7 @@ import numpy as np
 
 from landslip.compiled import Array, kernel
 from landslip.models.trees.layout import LEAF
-from landslip.models.trees.levels import LEVELS
+from landslip.models.trees.levels import LEVELS, Marks
 
 # A row's tally packs how often it was drawn, how often as a landslide, and a one that counts
 # distinct rows, so that a single addition updates a histogram.
@@ -29,6 +29,7 @@ class Rules(NamedTuple):
 class Rows(NamedTuple):
     codes: Array
     """Shape (columns, rows)."""
+    marks: Marks
     labels: Array
     reach: Array
     """The running sum of the weights, scaled to end at the number of rows."""
@@ -56,7 +57,7 @@ def grow(table: Rows, rules: Rules, random: np.random.Generator, grown: Grown) -
     tallies = np.zeros(count, np.int64)
     rows = np.zeros(rules.draws, np.uint32)
     spans = np.zeros((2 * rules.draws + 1, 5), np.int64)
-    histogram = np.zeros(LEVELS, np.int64)
+    histogram = np.zeros(LEVELS + width, np.int64)
     order = np.zeros(width, np.int64)
     for column in range(width):
         order[column] = column
@@ -81,7 +82,7 @@ def grow(table: Rows, rules: Rules, random: np.random.Generator, grown: Grown) -
             room = end - start >= max(rules.min_split, 2 * rules.min_leaf)
             if room and 0 < slides < cases and depth < rules.max_depth:
                 column, level, left, gain = _best_split(
-                    table.codes, rows[start:end], tallies, total, rules, random, order, histogram
+                    table, rows[start:end], tallies, total, rules, random, order, histogram
                 )
             columns[node], levels[node] = column, level
             if column == LEAF:
@@ -152,7 +153,7 @@ def _draw(
 
 @kernel
 def _best_split(
-    codes: Array,
+    table: Rows,
     rows: Array,
     tallies: Array,
     total: int,
@@ -161,26 +162,40 @@ def _best_split(
     order: Array,
     histogram: Array,
 ) -> tuple[int, int, int, float]:
-    """The column, level, left tally and gain. Columns that are constant here do not count."""
+    """The column, level, left tally and gain. Columns that are constant here do not count.
+
+    After a place for each level, `histogram` has one for the ones of each marked column.
+    """
+    codes, (is_marked, starts, marked), counted = table.codes, table.marks, False
     best_column, best_level, best_left, best_gain, tried = LEAF, 0, 0, -1.0, 0
     for turn in range(len(order)):
         pick = turn + int(random.random() * (len(order) - turn))
         column = order[pick]
         order[pick], order[turn] = order[turn], column
-        own = codes[column]
-        low, high = LEVELS, 0
-        for row in rows:
-            code = own[row]
-            low, high = min(low, code), max(high, code)
-            if not rules.random_cuts:
-                histogram[code] += tallies[row]
+        if is_marked[column]:
+            if not counted:
+                histogram[LEVELS:], counted = 0, True
+                for row in rows:
+                    for at in range(starts[row], starts[row + 1]):
+                        histogram[LEVELS + marked[at]] += tallies[row]
+            left = total - histogram[LEVELS + column]
+            low, high = int(left == 0), int(left < total)
+        else:
+            low, high, left = LEVELS, 0, 0
+            for row in rows:
+                code = codes[column, row]
+                low, high = min(low, code), max(high, code)
+                if not rules.random_cuts:
+                    histogram[code] += tallies[row]
         if low == high:
             histogram[low] = 0
             continue
-        if rules.random_cuts:
-            level, left = low + int(random.random() * (high - low)), 0
+        level = low + int(random.random() * (high - low)) if rules.random_cuts else 0
+        if is_marked[column]:
+            gain = _gain(left, total, rules.min_leaf)
+        elif rules.random_cuts:
             for row in rows:
-                left += tallies[row] * (own[row] <= level)
+                left += tallies[row] * (codes[column, row] <= level)
             gain = _gain(left, total, rules.min_leaf)
         else:
             level, left, gain = _best_cut(histogram, low, high, total, rules.min_leaf)

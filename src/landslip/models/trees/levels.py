@@ -1,6 +1,7 @@
 """Columns as byte codes: a value's level is the number of its column's cuts that lie below it."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -58,6 +59,29 @@ class Levels:
         frozen.flags.writeable = False
         _bisect(frozen, self.sources, self.cuts, self.counts, codes)
         return codes
+
+
+class Marks(NamedTuple):
+    """The columns of 0 and 1 that are mostly 0, as for categories, listed by each row's ones.
+
+    Growing then costs hardly more for hundreds of categories than for a few.
+    """
+
+    is_marked: Array
+    """Whether each column is one of them."""
+    starts: Array
+    """Where each row starts in `columns`, and then its length."""
+    columns: Array
+
+    @classmethod
+    def of(cls, codes: Array) -> "Marks":
+        """From levels of shape (columns, rows)."""
+        is_marked = (codes.max(axis=1) <= 1) & (codes.sum(axis=1) < codes.shape[1] / 3)
+        places, rows = np.divmod(np.flatnonzero(codes[is_marked].view(bool)), codes.shape[1])
+        order = np.argsort(rows, kind="stable")
+        starts = np.searchsorted(rows[order], np.arange(codes.shape[1] + 1))
+        columns = np.flatnonzero(is_marked)[places[order]]
+        return cls(is_marked, starts.astype(np.uint32), columns.astype(np.uint32))
 
 
 def midpoints(below: Floats, above: Floats) -> Floats:
