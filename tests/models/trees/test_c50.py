@@ -9,7 +9,7 @@ from tree_oracles import SEEDS, stored
 from tree_tables import split_table
 
 from landslip.models.trees import C50
-from landslip.models.trees.c50_pruning import expected_errors
+from landslip.models.trees.c50_pruning import confidence_of, expected_errors
 
 QUINLAN = stored("c50")
 every_table = pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_ten_trials_rank_held_out_rows_as_quinlans_program_does(kind, subset):
 
 @pytest.mark.parametrize(("cases", "rate"), [(6, 0.206), (9, 0.143), (1, 0.750)])
 def test_a_pure_leaf_expects_the_errors_of_quinlans_example(cases, rate):
-    assert expected_errors(cases, 0, 0.25) / cases == pytest.approx(rate, abs=5e-4)
+    assert expected_errors(cases, 0, confidence_of(0.25)) / cases == pytest.approx(rate, abs=5e-4)
 
 
 @pytest.fixture(scope="module")

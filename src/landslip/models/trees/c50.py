@@ -12,8 +12,9 @@ from landslip.errors import InputError
 from landslip.models.checks import check_number, check_switch, check_whole
 from landslip.models.trees.base import TreeLearner
 from landslip.models.trees.c50_gain import Table
-from landslip.models.trees.c50_growth import Node, grow
+from landslip.models.trees.c50_growth import grow
 from landslip.models.trees.c50_pruning import prune
+from landslip.models.trees.c50_tree import Node
 from landslip.models.trees.layout import Split, flatten
 from landslip.models.trees.leaf_sum import LeafSum
 
@@ -81,9 +82,9 @@ class C50(TreeLearner):
         ranked, given = np.argsort(table.columns, axis=1, kind="stable"), table.weights
         subset, min_split = check_switch("subset", self.subset), 2.0 * min_cases
         for trial in range(trials):
-            tree = grow(table, ranked, min_cases=min_cases, min_split=min_split, subset=subset)
-            prune(tree, table, confidence)
-            wrong = tree.classify(table.columns, np.arange(len(given))) != table.labels
+            grown = grow(table, ranked, min_cases=min_cases, min_split=min_split, subset=subset)
+            prune(grown, table, confidence)
+            tree, wrong = grown.node(table), grown.classify(table) != table.labels
             wrong_weight, right_weight = table.weights[wrong].sum(), table.weights[~wrong].sum()
             if trial and (wrong_weight >= right_weight or not tree.branches):
                 return

@@ -19,26 +19,9 @@ class Table(NamedTuple):
     labels: Array
     weights: Array
 
-    def cases(self, rows: Array) -> Array:
-        """The weight of the stable and of the landslide rows."""
-        return np.bincount(self.labels[rows], self.weights[rows], minlength=2)
-
-
-def rate_columns(
-    table: Table, ranked: Array, min_cases: int, *, subset: bool
-) -> tuple[Array, Array]:
-    """Each column's GAIN and ENTROPY in bits per case and the MIDDLE of its cut; and its groups.
-
-    `ranked` holds the rows in the order of each column. Categories of a group share a number.
-    """
-    most = int(table.categories.max())
-    ratings, groups = np.zeros((len(ranked), 3)), np.zeros((len(ranked), most), np.int64)
-    _rate(table, ranked, min_cases, subset, _grouping_bits(most), ratings, groups)
-    return ratings, groups
-
 
 @cache
-def _grouping_bits(most: int) -> Array:
+def grouping_bits(most: int) -> Array:
     """log2 of the ways to put n categories in k groups: Stirling's numbers of the second kind."""
     bits = np.full((most + 1, most + 1), -np.inf)
     bits[0, 0] = 0
@@ -49,20 +32,25 @@ def _grouping_bits(most: int) -> Array:
 
 
 @kernel
-def _rate(
+def rate_columns(
     table: Table,
     ranked: Array,
+    start: int,
+    end: int,
+    cases: Array,
     min_cases: int,
     subset: bool,
     grouping_bits: Array,
-    ratings: Array,
     groups: Array,
-) -> None:
-    cases = np.zeros(2)
-    for row in ranked[0]:
-        cases[table.labels[row]] += table.weights[row]
+) -> Array:
+    """Each column's GAIN and ENTROPY in bits per case, and the MIDDLE of its cut.
+
+    From `start` to `end`, `ranked` holds the node's rows in the order of each column. In `groups`,
+    the categories that are to share a branch get one number.
+    """
+    ratings = np.zeros((len(ranked), 3))
     for column in range(len(ranked)):
-        values, rows, rating = table.columns[column], ranked[column], ratings[column]
+        values, rows, rating = table.columns[column], ranked[column, start:end], ratings[column]
         if not table.categories[column]:
             _rate_cuts(table, values, rows, cases, min_cases, rating)
             continue
@@ -70,6 +58,7 @@ def _rate(
         for row in rows:
             counts[int(values[row]), table.labels[row]] += table.weights[row]
         _rate_groups(counts, cases, min_cases, subset, grouping_bits, rating, groups[column])
+    return ratings
 
 
 @kernel
