@@ -124,6 +124,32 @@ def test_a_second_run_takes_the_factors_from_the_cache(area, tmp_path):
     assert not (tmp_path / "maps/woe.tif").exists()
 
 
+def test_a_second_run_writes_only_the_rasters_that_changed_or_were_edited(
+    area, tmp_path, monkeypatch
+):
+    written, write = [], landslip.study.outputs.write_cog
+    landslip.run(small_study(area), tmp_path / "again")
+    with rasterio.open(
+        tmp_path / "again/factors/slope.tif", "r+", IGNORE_COG_LAYOUT_BREAK=True
+    ) as edited:
+        edited.write(np.zeros((1, *edited.shape), np.float32))
+    models = {"compare": ["woe"]}
+    factors = small_study(area).factors | {"faults": {"distance_to": area / "roads.gpkg"}}
+    changed = small_study(area, models=models, factors=factors)
+    fresh = landslip.run(changed, tmp_path / "fresh")
+
+    def noting(*arguments):
+        written.append(arguments[-1].path.stem)
+        write(*arguments)
+
+    monkeypatch.setattr(landslip.study.outputs, "write_cog", noting)
+    again = landslip.run(changed, tmp_path / "again")
+    assert {"slope", "faults", "woe"} <= set(written)
+    assert not {"aspect", "geology", "hillshade"} & set(written)
+    for name in fresh.record["rasters"]:
+        np.testing.assert_array_equal(read(again.folder / name), read(fresh.folder / name), name)
+
+
 def test_a_split_in_time_trains_on_the_earlier_landslides_alone(area, tmp_path):
     inventory = {"path": area / "landslides.gpkg", "date": "date"}
     middle = pd.to_datetime(gpd.read_file(area / "landslides.gpkg")["date"]).median().year

@@ -1,6 +1,8 @@
 """The `landslip` command. Each command imports what it needs, so that `--help` is quick."""
 
+import atexit
 import errno
+import gc
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -180,6 +182,10 @@ def cache(
 
 def main() -> None:
     """Exit with 0 when done, 2 for a fault in the input, and 1 for anything else."""
+    # Most objects are the libraries' own, and never die. Searching them for cycles, as they load
+    # and again at the exit, would be a good part of a short command's time.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except InputError as error:

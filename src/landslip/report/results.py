@@ -77,7 +77,7 @@ class Results:
             raise InputError(f'these results have no table "{name}". {suggest(name, self.tables)}')
         rows = self.tables[name]
         for column, value in having.items():
-            known, rows = rows[column].unique(), rows[rows[column] == value]
+            known, rows = rows[column], rows[rows[column] == value]
             if rows.empty:
                 raise InputError(f'{name} has no {column} "{value}". {suggest(value, known)}')
         return rows
