@@ -407,6 +407,19 @@ def test_a_data_array_stands_in_for_a_file():
     assert read(Source.model_validate(array))[0, 0] == expected[0, 0] + 1
 
 
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("a.jp2", {"driver": "JP2OpenJPEG", "reversible": "yes", "quality": 100}),
+        ("a.rst", {"driver": "RST"}),
+    ],
+)
+def test_jpeg_2000_and_idrisi_give_the_same_cells(tmp_path, name, options):
+    write_raster(tmp_path / "a.tif", PLANE.astype("int16"))
+    rasterio.shutil.copy(tmp_path / "a.tif", tmp_path / name, **options)
+    assert_array_equal(read(Source(path=tmp_path / name)), PLANE.astype("int16"))
+
+
 @pytest.mark.parametrize("first", ["", "import rasterio"])
 def test_projection_data_left_by_another_program_is_ignored(tmp_path, first):
     source = write_raster(tmp_path / "a.tif", PLANE)

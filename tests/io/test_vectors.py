@@ -7,8 +7,9 @@ import geopandas
 import numpy as np
 import pyogrio
 import pytest
+import rasterio.shutil
 import shapely
-from geodata import CRS, GRID, NORTH, WEST, counts, with_options, write_vector
+from geodata import CRS, GRID, NORTH, WEST, counts, with_options, write_raster, write_vector
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
@@ -106,7 +107,31 @@ def test_gbk_text_is_read_through_encoding(tmp_path, stated):
         (tmp_path / "a.cpg").write_text(stated)
         with pytest.raises(InputError, match='encoding = "gbk"'):
             read_features(source, CRS)
-    assert list(read_features(with_options(source, encoding="gbk"), CRS).frame["Name"]) == NAMES
+    else:
+        assert "give its `encoding`" in str(*read_features(source, CRS).repairs)
+    features = read_features(with_options(source, encoding="gbk"), CRS)
+    assert (list(features.frame["Name"]), features.repairs) == (NAMES, ())
+
+
+@pytest.mark.parametrize(
+    ("name", "driver"), [("a.fgb", "FlatGeobuf"), ("a.tab", "MapInfo File"), ("a.gpx", "GPX")]
+)
+def test_rarer_formats_give_the_same_points(tmp_path, name, driver):
+    points = geopandas.GeoDataFrame(
+        {"name": list("abc")}, geometry=shapely.centroid(BOXES), crs=CRS
+    )
+    (points.to_crs(4326) if driver == "GPX" else points).to_file(tmp_path / name, driver=driver)
+    layer = "waypoints" if driver == "GPX" else None
+    frame = read_features(Source(path=tmp_path / name, layer=layer), CRS).frame.sort_values("name")
+    assert list(frame["name"]) == list("abc")
+    assert shapely.distance(frame.geometry.to_numpy(), shapely.centroid(BOXES)).max() < 0.05
+
+
+def test_a_geopackage_of_a_raster_is_not_called_damaged_outright(tmp_path):
+    write_raster(tmp_path / "a.tif", np.ones((4, 4), np.float32))
+    rasterio.shutil.copy(tmp_path / "a.tif", tmp_path / "a.gpkg", driver="GPKG")
+    with pytest.raises(InputError, match="export that as a GeoTIFF"):
+        read_features(Source(path=tmp_path / "a.gpkg"), CRS)
 
 
 def test_gbk_geojson_is_read_through_encoding(tmp_path):

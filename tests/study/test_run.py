@@ -150,6 +150,15 @@ def test_a_second_run_writes_only_the_rasters_that_changed_or_were_edited(
         np.testing.assert_array_equal(read(again.folder / name), read(fresh.folder / name), name)
 
 
+def test_settings_that_reach_no_model_and_a_value_held_off_the_scale_are_named(area, tmp_path):
+    models = {"compare": ["woe-tame"], "tame": {"model": "lr"}, "lr": {"C": 1}, "svm": {"C": 2}}
+    held = {"faults": {"distance_to": area / "faults.gpkg", "hold_at": 1e6}}
+    study = small_study(area, models=models, factors=small_study(area).factors | held)
+    record = landslip.run(study, tmp_path).record
+    assert [r["source"] for r in record["repairs"] if "not used" in r["what"]] == ["models.svm"]
+    assert record["findings"][0]["text"].startswith('"faults" is held at 1e+06')
+
+
 def test_a_split_in_time_trains_on_the_earlier_landslides_alone(area, tmp_path):
     inventory = {"path": area / "landslides.gpkg", "date": "date"}
     middle = pd.to_datetime(gpd.read_file(area / "landslides.gpkg")["date"]).median().year

@@ -4,6 +4,7 @@ import tempfile
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ import pyogrio
 import shapely
 from pyogrio.errors import CRSError, DataLayerError, DataSourceError
 
-from landslip.errors import InputError, suggest
+from landslip.errors import InputError, Repair, suggest
 from landslip.io import files
 from landslip.io.crs import parse_crs
 from landslip.io.source import Source
@@ -41,6 +42,20 @@ def read_vector_file(source: Source) -> tuple[Any, str | None]:
     return pd.concat(frames, ignore_index=True), crss[0]
 
 
+def encoding_repairs(source: Source, frame: Any) -> list[Repair]:
+    """A note, if a Shapefile has letters beyond ASCII and nothing states their encoding."""
+    path = files.locate(source)
+    if path.suffix.lower() != ".shp" or source.encoding or files.sidecar(path, "cpg"):
+        return []
+    texts = chain(frame.columns, *(cells for _, cells in frame.items() if cells.dtype.kind == "O"))
+    odd = next((text for text in texts if isinstance(text, str) and not text.isascii()), None)
+    what = (
+        f"it has no .cpg file, and its text reads as {odd!r:.40}. If that is garbled, give its "
+        '`encoding`, such as "utf-8" or "gbk"'
+    )
+    return [Repair(source.name, what)] if odd else []
+
+
 def read_attribute_table(path: Path, encoding: str | None) -> dict[str, list[Any]]:
     """The columns of a dBASE file."""
     with _readable(path) as name:
@@ -57,9 +72,14 @@ def _readable(path: Path) -> Iterator[str]:
     except UnicodeError as error:
         raise wrong_encoding(path.name) from error
     except (DataSourceError, DataLayerError, CRSError) as error:
+        cause = (
+            "If it holds a raster, export that as a GeoTIFF. If not, it"
+            if path.suffix.lower() == ".gpkg"
+            else "It"
+        )
         raise InputError(
             f"{path.name} cannot be read as a vector layer ({str(error).split(';')[0]}). "
-            "It may be damaged or incomplete: copy or export it again."
+            f"{cause} may be damaged or incomplete: copy or export it again."
         ) from error
 
 

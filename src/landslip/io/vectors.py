@@ -19,7 +19,7 @@ from landslip.io.lattice import Lattice
 from landslip.io.points import read_points
 from landslip.io.source import Source
 from landslip.io.tables import select_rows
-from landslip.io.vector_files import read_vector_file
+from landslip.io.vector_files import encoding_repairs, read_vector_file
 
 # Rasterio swaps the process's warning filters while it burns, which threads must not interleave.
 _BURNING = threading.Lock()
@@ -157,7 +157,7 @@ def _read(
         frame = source.held.value.reset_index(drop=True).rename(columns=str)
         return select_rows(frame, source), frame.crs.to_wkt() if frame.crs else None, []
     frame, found = read_vector_file(source)
-    return select_rows(frame, source), found, []
+    return select_rows(frame, source), found, encoding_repairs(source, frame)
 
 
 def _without_empty(frame: Any, source: Source, what: str) -> tuple[Any, list[Repair]]:

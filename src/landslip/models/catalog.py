@@ -80,6 +80,16 @@ class Models(Settings):
         with within(name):
             return _assemble(method, learner, settings, options)
 
+    def idle_tables(self) -> list[str]:
+        """The learners and models that have settings, but that nothing compared is made from."""
+        used = set()
+        for name in (pending := list(self.compare)):
+            used.add(name)
+            base = self.tables.get(name, {}).get("model", name.partition("-")[2])
+            pending += [base] if isinstance(base, str) and base else []
+        own = (name for name, table in self.tables.items() if "model" not in table)
+        return [name for name in own if name not in {*used, *WEIGHTS}]
+
     def weights(self) -> dict[str, ClassWeights]:
         """Each of the weights, with its own settings."""
         return {name: self.build(name).weights or ClassWeights() for name in WEIGHTS}

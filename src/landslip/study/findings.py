@@ -46,7 +46,13 @@ class Review:
 
     def findings(self) -> list[dict[str, Any]]:
         checks = (
-            *(self._one_factor(), self._skill(), self._coverage(), self._two_sides()),
+            *(
+                self._held_too_far(),
+                self._one_factor(),
+                self._skill(),
+                self._coverage(),
+                self._two_sides(),
+            ),
             *(self._lost_landslides(), _land(self.stack, self.tables), self._flat_ground()),
             *(self._random_gap(), self._thin_classes(), self._idle_factors()),
         )
@@ -55,6 +61,18 @@ class Review:
     @property
     def _score(self) -> pd.Series:
         return self.tables["scores"].set_index("model").loc[self.main]
+
+    def _held_too_far(self) -> Iterator[Finding]:
+        samples = self.design.sampled.samples
+        for factor, values in zip(samples.factors, samples.values, strict=True):
+            if factor.kind == "continuous" and factor.hold_at is not None:
+                low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+                if not low - (high - low) / 10 <= factor.hold_at <= high + (high - low) / 10:
+                    yield Finding(
+                        "held value",
+                        f'"{factor.name}" is held at {factor.hold_at:g}, but the model learned it '
+                        f"only from {low:.4g} to {high:.4g}. Give a `hold_at` within that.",
+                    )
 
     def _one_factor(self) -> Iterator[Finding]:
         held = [factor.name for factor in self.stack.factors if factor.hold_at is not None]

@@ -34,6 +34,7 @@ from landslip.validation.screening import Overlap, screening_table
 from landslip.validation.single_factors import factor_scores, refuse_copies_of_inventory
 from landslip.validation.trial import fit
 
+_IDLE = "not used, as no model in `compare` takes these settings"
 _SCORE_TABLES = ("scores", "measures", "folds", "curves", "pairs", "friedman")
 
 
@@ -84,7 +85,8 @@ def run(study: StudyLike, out: PathLike | None = None, **options: Unpack[Options
             points, landslides = _sample_points(design), sampled.survey.landslides
             write_points(job.folder.draft / "samples.gpkg", points, stack.ground.grid.crs)
             dropped = [Repair(name, f"dropped, as {why}") for name, why in screened.dropped.items()]
-            repairs = [*design.repairs, *dropped, *mended, *_save(model, job)]
+            idle = [Repair(f"models.{name}", _IDLE) for name in study.models.idle_tables()]
+            repairs = [*design.repairs, *dropped, *idle, *mended, *_save(model, job)]
         record = start_record("run", study, stack, repairs, job.clock)
         record["cells"]["surveyed"] = count_cells(stack.ground, sampled.survey.usable)
         record |= {"main_model": model.name, "landslides": len(landslides), "findings": findings}
