@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from landslip.errors import InputError
 from landslip.io.files import fingerprint, locate
 from landslip.io.source import Source
+from landslip.study.machine import Machine
 
 
 def test_moving_the_folder_keeps_the_fingerprint(tmp_path):
@@ -27,7 +28,8 @@ def test_new_contents_of_the_same_size_and_date_change_the_fingerprint(tmp_path,
     for step in range(3):
         source = write_raster(path, PLANE + step)
         os.utime(path, (date, date))
-        found.add(fingerprint(source))
+        with Machine().running():
+            found.add(fingerprint(source))
     assert len(found) == 3
 
 

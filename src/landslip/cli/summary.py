@@ -68,10 +68,12 @@ def summarise_sites(table: pd.DataFrame) -> None:
 def _print_scores(console: Console, scores: pd.DataFrame) -> None:
     shown = [column for column in _SCORES if column in scores]
     table = Table("model", *(_SCORES[column] for column in shown), "", box=box.SIMPLE_HEAD)
+    for whole in table.columns[:2]:
+        whole.no_wrap = True
     for place, row in scores.head(_MOST_MODELS).iterrows():
         cells = [f"{row[column]:.3f}" for column in shown]
         cells[0] += f" ({row['auc_low']:.3f} to {row['auc_high']:.3f})"
-        verdict = "tied with best" if row["tied_with_best"] else ""
+        verdict = "tied" if row["tied_with_best"] else ""
         table.add_row(row["model"], *cells, verdict if place else "best")
     console.print(table)
     if len(scores) > _MOST_MODELS:

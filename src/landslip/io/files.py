@@ -51,6 +51,11 @@ def fingerprint(source: Source) -> str:
     return hashlib.sha256(json.dumps([source.name, options, contents]).encode()).hexdigest()
 
 
+def forget_hashes() -> None:
+    """Hash each file afresh. On Windows, a file may be rewritten and keep its size and dates."""
+    _hash_once.cache_clear()
+
+
 def form_of(source: Source) -> Form:
     """Whether a source is a raster, a vector layer or a table."""
     return source.held.kind if source.held else _form(locate(source))

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from landslip.errors import InputError
 from landslip.execution import Progress, Runner
+from landslip.io.files import forget_hashes
 from landslip.io.folder import ResultsFolder, read_record
 from landslip.study.cluster import check_workers, connect
 from landslip.study.schema import Study
@@ -53,6 +54,7 @@ class Machine:
         workers = joblib.cpu_count() if self.workers is None else self.workers
         if workers < 1 or self.tile_size < 16:
             raise InputError("use at least 1 worker, and tiles of at least 16 cells a side.")
+        forget_hashes()
         # Tasks are the one level of parallelism, which also keeps sums in one order.
         with threadpool_limits(1), ExitStack() as stack:
             remote = (
