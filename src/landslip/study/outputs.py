@@ -1,6 +1,5 @@
 """Which rasters a command writes, and where."""
 
-import hashlib
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,7 +12,6 @@ from landslip.factors.stack import Stack
 from landslip.grid import Window
 from landslip.io.cog import Export, write_cog
 from landslip.io.exports import file_stem, write_csv, write_workbook
-from landslip.io.folder import read_record
 from landslip.io.layer import Layer
 from landslip.mapping.maps import IndexMap, ZoneMap
 from landslip.report.gis import write_gis_files
@@ -32,23 +30,13 @@ class Atlas:
     """Further rasters about the main map: each one's bands, by their descriptions."""
 
 
-def write_rasters(results: Results, stack: Stack, atlas: Atlas | None, earlier: Path) -> None:
-    """A raster that the `earlier` results hold already, untouched, is copied from them."""
+def write_rasters(results: Results, stack: Stack, atlas: Atlas | None = None) -> None:
     folder, ground, runner = results.folder, stack.ground, stack.ground.cache.runner
     exports = [*(_maps(results, atlas) if atlas else ()), *_factors(folder, stack)]
     if atlas and ground.elevation:
         exports.append(_hillshade(folder, ground))
-    by_name = {each.path.relative_to(folder).as_posix(): each for each in exports}
-    stamps, new = read_record(earlier).get("rasters", {}), []
-    for name, export in by_name.items():
-        if (earlier / name).is_file() and stamps.get(name) == _stamp(export, earlier / name):
-            export.path.parent.mkdir(exist_ok=True)
-            shutil.copyfile(earlier / name, export.path)
-        else:
-            new.append(export)
-    threads = max(runner.workers // max(len(new), 1), 1) if runner.executor is None else 1
-    runner.run("Writing rasters", partial(write_cog, ground.tiles, ground.window, threads), new)
-    results.record["rasters"] = {name: _stamp(each, each.path) for name, each in by_name.items()}
+    threads = max(runner.workers // len(exports), 1) if runner.executor is None else 1
+    runner.run("Writing rasters", partial(write_cog, ground.tiles, ground.window, threads), exports)
     if atlas:
         main = folder / "maps" / file_stem(next(iter(atlas.indices)))
         shutil.copyfile(f"{main}.tif", folder / "susceptibility.tif")
@@ -60,14 +48,6 @@ def write_tables(results: Results) -> None:
     for name, table in results.tables.items():
         write_csv(results.folder / "tables" / f"{name}.csv", table)
     write_workbook(results.folder / "tables.xlsx", results.tables)
-
-
-def _stamp(export: Export, file: Path) -> str:
-    """Changes with all that a raster is made from, and with any edit of its file."""
-    layers = [layer and layer.key for layer in (*export.bands, export.mask)]
-    look = export.descriptions, export.unit, export.smooth, export.averaged, export.zones
-    facts = layers, look, file.stat().st_size, file.stat().st_mtime_ns
-    return hashlib.sha256(repr(facts).encode()).hexdigest()[:24]
 
 
 def _factors(folder: Path, stack: Stack) -> Iterator[Export]:

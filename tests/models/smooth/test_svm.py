@@ -36,6 +36,17 @@ def test_decision_values_equal_libsvm_on_standardised_columns(settings):
     assert_allclose(model.predict_proba(cells)[:, 1], expit(slope * decisions + offset), atol=1e-3)
 
 
+@pytest.mark.parametrize(("C", "gamma"), [(100, 0.01), (1000, 0.001)])
+def test_large_duals_on_a_wide_kernel_do_not_drown_the_score_in_rounding(C, gamma):
+    random = np.random.default_rng(0)
+    values = StandardScaler().fit_transform(random.normal(size=(1500, 5))).astype(np.float32)
+    labels = random.random(1500) < expit(values[:, 0])
+    model = SupportVectorMachine(C=C, gamma=gamma, random_state=0).fit(values, labels)
+    slope, offset = model.calibration_
+    decisions = SVC(C=C, gamma=gamma).fit(values, labels).decision_function(values)
+    assert_allclose(model.predict_proba(values)[:, 1], expit(slope * decisions + offset), atol=5e-3)
+
+
 def test_scores_of_an_overfitted_machine_match_the_rate_on_new_rows():
     model = SupportVectorMachine(C=50, gamma=1, random_state=0).fit(*hillsides(1000))
     table, labels = hillsides(6000, seed=1)

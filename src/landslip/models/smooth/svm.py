@@ -111,7 +111,10 @@ class SupportVectorMachine(Learner):
     def _export(self, svc: SVC, scaling: Scaling) -> Linear | Network:
         """A predictor whose logit is the decision value."""
         vectors, duals, intercept = svc.support_vectors_, svc.dual_coef_[0], svc.intercept_[0]
-        inputs = vectors.shape[1]
+        # The duals add up to 0. Taking the two signs in turn keeps a float32 sum of them small.
+        so_far = np.where(duals > 0, np.cumsum(duals.clip(min=0)), np.cumsum(-duals.clip(max=0)))
+        order = np.argsort(so_far, kind="stable")
+        vectors, duals, inputs = vectors[order], duals[order], vectors.shape[1]
         if self.kernel == "linear":
             slopes = duals @ vectors * scaling.gain
             return Linear(inputs, slopes, float(intercept - slopes @ scaling.centre), "logit")
