@@ -1,4 +1,5 @@
 import json
+from dataclasses import dataclass
 
 import geopandas as gpd
 import numpy as np
@@ -98,8 +99,17 @@ def test_models_learn_only_on_surveyed_ground_and_map_it_all(area, results, tmp_
     assert lost == [results.record["landslides"] - found.record["landslides"]]
 
 
-def test_any_classifier_is_mapped_but_not_saved(area, tmp_path):
-    models = {"compare": ["woe-knn"], "knn": {"model": KNeighborsClassifier(15)}}
+@dataclass
+class NeighboursAsDataclass(KNeighborsClassifier):
+    n_neighbors: int
+
+    def __post_init__(self):
+        super().__init__(self.n_neighbors)
+
+
+@pytest.mark.parametrize("kind", [KNeighborsClassifier, NeighboursAsDataclass])
+def test_any_classifier_is_mapped_but_not_saved(area, tmp_path, kind):
+    models = {"compare": ["woe-knn"], "knn": {"model": kind(15)}}
     found = landslip.run(small_study(area, models=models, map={"uncertainty": False}), tmp_path)
     votes = read(tmp_path / "susceptibility.tif") * 15
     np.testing.assert_allclose(votes, votes.round(), atol=1e-5)
@@ -122,32 +132,6 @@ def test_a_second_run_takes_the_factors_from_the_cache(area, tmp_path):
     assert "Finding classes" in steps[0]
     assert not [step for step in steps[1] if step.startswith(("Finding", "Align", "Deriv"))]
     assert not (tmp_path / "maps/woe.tif").exists()
-
-
-def test_a_second_run_writes_only_the_rasters_that_changed_or_were_edited(
-    area, tmp_path, monkeypatch
-):
-    written, write = [], landslip.study.outputs.write_cog
-    landslip.run(small_study(area), tmp_path / "again")
-    with rasterio.open(
-        tmp_path / "again/factors/slope.tif", "r+", IGNORE_COG_LAYOUT_BREAK=True
-    ) as edited:
-        edited.write(np.zeros((1, *edited.shape), np.float32))
-    models = {"compare": ["woe"]}
-    factors = small_study(area).factors | {"faults": {"distance_to": area / "roads.gpkg"}}
-    changed = small_study(area, models=models, factors=factors)
-    fresh = landslip.run(changed, tmp_path / "fresh")
-
-    def noting(*arguments):
-        written.append(arguments[-1].path.stem)
-        write(*arguments)
-
-    monkeypatch.setattr(landslip.study.outputs, "write_cog", noting)
-    again = landslip.run(changed, tmp_path / "again")
-    assert {"slope", "faults", "woe"} <= set(written)
-    assert not {"aspect", "geology", "hillshade"} & set(written)
-    for name in fresh.record["rasters"]:
-        np.testing.assert_array_equal(read(again.folder / name), read(fresh.folder / name), name)
 
 
 def test_settings_that_reach_no_model_and_a_value_held_off_the_scale_are_named(area, tmp_path):

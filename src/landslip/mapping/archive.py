@@ -97,7 +97,8 @@ def _flatten(value: Any, arrays: list[bytes]) -> Any:
         stored = value.astype(value.dtype.newbyteorder("<"), copy=False)
         arrays.append(stored.tobytes())
         return {"array": len(arrays) - 1, "dtype": stored.dtype.str, "shape": value.shape}
-    if is_dataclass(value):
+    # The fields of a user's own dataclass need not hold all that it has learned.
+    if is_dataclass(value) and type(value).__module__.startswith("landslip."):
         found = {each.name: _flatten(getattr(value, each.name), arrays) for each in fields(value)}
         return {"type": type(value).__name__, "fields": found}
     if isinstance(value, tuple | list):

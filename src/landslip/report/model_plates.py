@@ -104,6 +104,7 @@ def swept_curves(results: Results) -> Plate:
             for stage in stages
         ]
     caption = "ROC curves for each share of the sweep. Random splits are easier than spatial folds."
+    caption += " These are the first; tables/sweep_curves.csv has all." * (len(panels) > 16)
     return Plate("sweep_roc", caption, panels[:16], columns=4)
 
 

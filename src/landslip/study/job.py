@@ -48,7 +48,7 @@ class Job:
             each.factor.name: each.legend for each in stack.layers if each.legend
         }
         with self.clock.stage("writing"):
-            write_rasters(results, stack, atlas, self.folder.path)
+            write_rasters(results, stack, atlas)
             write_tables(results)
         if atlas:
             results.record.update(headlines=headlines(results), cautions=cautions(results))
