@@ -1,4 +1,5 @@
 import itertools
+import os
 
 import pandas as pd
 import pytest
@@ -8,6 +9,7 @@ from studies import contents
 
 from landslip import InputError
 from landslip.io import folder as folders
+from landslip.io.drafts import is_writable
 from landslip.io.exports import file_stem, write_csv
 from landslip.io.folder import ResultsFolder
 
@@ -97,3 +99,11 @@ def test_names_become_distinct_files_in_one_folder(names):
     stems = [file_stem(name) for name in names]
     assert len(set(stems)) == len(names)
     assert not any(set(stem) & set("/\\:") or stem in ("CON", ".", "..") for stem in stems)
+
+
+def test_a_read_only_mark_on_a_folder_counts_except_on_windows(tmp_path):
+    assert is_writable(tmp_path)
+    assert not is_writable(tmp_path / "absent")
+    tmp_path.chmod(0o555)
+    assert is_writable(tmp_path) == (os.name == "nt")
+    assert not list(tmp_path.iterdir())

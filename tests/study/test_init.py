@@ -1,5 +1,6 @@
 """Which role each layer of an untidy folder gets."""
 
+import os
 import shutil
 import tomllib
 import zipfile
@@ -330,6 +331,7 @@ def test_a_study_is_never_overwritten(folder):
     assert (folder.path / "study.toml").read_text() == "mine"
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows does not enforce a folder's read-only mark")
 def test_a_read_only_folder_is_refused_in_plain_words(folder):
     folder.path.chmod(0o555)
     try:

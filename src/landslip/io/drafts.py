@@ -1,5 +1,6 @@
-"""Writing a file so that it is there whole or not at all."""
+"""Writing a file so that it is there whole or not at all, and telling where one can be written."""
 
+import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,3 +21,19 @@ def drafting(path: Path) -> Iterator[Path]:
             raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def is_writable(folder: Path) -> bool:
+    """Whether a file can be made in a folder, and its owner has not marked it read-only.
+
+    On Windows that mark means only that a folder has its own icon or view, as Documents has.
+    """
+    probe = folder / f"{uuid.uuid4().hex}.draft"
+    try:
+        if os.name != "nt" and not folder.stat().st_mode & 0o222:
+            return False
+        probe.touch()
+    except OSError:
+        return False
+    probe.unlink()
+    return True

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from landslip.errors import InputError
 from landslip.execution import Progress, Runner
+from landslip.io.drafts import is_writable
 from landslip.io.files import forget_hashes
 from landslip.io.folder import ResultsFolder, read_record
 from landslip.study.cluster import check_workers, connect
@@ -72,8 +73,7 @@ class Machine:
         if given := self.cache or os.environ.get("LANDSLIP_CACHE"):
             return Path(given).absolute()
         home = study.file.parent if study.file else out or Path.cwd()
-        writable = home.exists() and home.stat().st_mode & 0o222 and os.access(home, os.W_OK)
-        return (home if writable else out or Path.cwd()) / CACHE_FOLDER
+        return (home if is_writable(home) else out or Path.cwd()) / CACHE_FOLDER
 
 
 def results_folder(study: Study, out: PathLike | None, command: str) -> ResultsFolder:

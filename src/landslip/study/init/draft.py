@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from landslip.errors import InputError
+from landslip.io.drafts import is_writable
 from landslip.study.init import sections
 from landslip.study.init.adapting import Adaptation
 from landslip.study.init.finds import titles
@@ -157,7 +158,7 @@ def _new_file(folder: Path) -> Path:
     file = folder.resolve() / "study.toml"
     if os.path.lexists(file):
         raise _taken(file)
-    if not (folder.stat().st_mode & 0o222 and os.access(folder, os.W_OK)):
+    if not is_writable(folder):
         raise _read_only(folder)
     return file
 
