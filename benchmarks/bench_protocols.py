@@ -1,4 +1,4 @@
-"""Each protocol on Balakot, against the default study there. It takes about 15 minutes."""
+"""Each protocol on Balakot, against the default study there. It takes about 13 minutes."""
 
 import tempfile
 from pathlib import Path
