@@ -75,6 +75,23 @@ def test_leaf_sums_equal_those_of_any_trees_walked_one_by_one(seed, sizes):
     assert summed(columns) == pytest.approx(plain_score(summed, columns), abs=1e-6)
 
 
+@given(SEEDS, st.sampled_from([1, 2, 3, 40]))
+def test_a_projection_serves_trees_that_test_all_some_or_none_of_its_axes(seed, leaves):
+    random = np.random.default_rng(seed)
+    tree = LeafSum(3, *flatten([random_tree(random, leaves, random.normal)]), "logistic")
+    matrix = random.integers(-1, 2, (3, 3)).astype(np.float32)
+    projected, columns = Projected(3, tree, float32(1, 2, 3), matrix), random_cells(random, 600)
+    assert projected(columns) == pytest.approx(plain_score(projected, columns), abs=1e-6)
+
+
+@pytest.mark.parametrize("count", [1, 2, 31, 32, 33, 34, 255])
+def test_a_level_counts_the_cuts_below_a_value(count):
+    cuts = np.arange(count, dtype=np.float32)
+    columns = np.arange(-1, count + 1, 1 / 16, dtype=np.float32)[None]
+    levels = Levels.of_tests(np.zeros(count, int), cuts)[0]
+    assert np.array_equal(levels.encode(columns)[0], np.searchsorted(cuts, columns[0]))
+
+
 def test_a_shared_branch_is_stored_once_and_serves_every_range():
     shared = Split(1, 0, 0.25, 0.5)
     root = Split(0, 0, shared, Split(0, 1, 1.0, shared))

@@ -1,6 +1,7 @@
 """Predictors made of other predictors."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -13,6 +14,7 @@ from landslip.models.predictor import (
     require_floats,
     require_members,
 )
+from landslip.models.trees.layout import Trees
 
 _BLOCK = 2048
 
@@ -54,8 +56,16 @@ class Projected(Predictor):
         require_floats(self.matrix, (self.member.inputs, self.inputs), "a projection")
 
     def __call__(self, columns: Floats) -> Floats:
-        columns = checked_columns(columns, self.inputs)
-        return self.member(project(columns, self.centre, self.matrix))
+        member, matrix = self._in_use
+        return member(project(checked_columns(columns, self.inputs), self.centre, matrix))
+
+    @cached_property
+    def _in_use(self) -> tuple[Predictor, Floats]:
+        """The member and the matrix, without the axes that no tree tests."""
+        if not isinstance(self.member, Trees):
+            return self.member, self.matrix
+        member, tested = self.member.narrowed()
+        return member, self.matrix[tested]
 
 
 def project(columns: Floats, centre: Floats, matrix: Floats) -> Floats:

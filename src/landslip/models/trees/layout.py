@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -58,6 +58,13 @@ class Trees(Predictor):
         aliases = np.flatnonzero(self.columns == ALIAS)
         ahead, room = self.values[aliases], ends[np.searchsorted(ends, aliases)] - aliases
         require(((ahead >= 1) & (ahead <= room)).all(), "aliases that stay within their tree")
+
+    def narrowed(self) -> tuple[Self, Array]:
+        """The same trees, taking only the columns that they test, and the list of those columns."""
+        splits = self.columns >= 0
+        columns = self.columns.copy()
+        tested, columns[splits] = np.unique(columns[splits], return_inverse=True)
+        return replace(self, inputs=len(tested), columns=columns), tested
 
     def _tests(self) -> tuple[Levels, Array, Array]:
         """The levels that the trees need, with each node's channel (LEAF, ALIAS) and level."""

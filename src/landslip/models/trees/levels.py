@@ -10,6 +10,7 @@ from landslip.compiled import Array, Floats, kernel
 LEVELS = 256
 MOST_CUTS = LEVELS - 1
 _BLOCK = 2048
+_FEW_CUTS = 32  # up to this, comparing with each cut is quicker than a search, as it vectorises
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,7 @@ class Levels:
         # One signature serves all callers, as pandas hands out arrays that are read-only.
         frozen = np.ascontiguousarray(columns, np.float32).view()
         frozen.flags.writeable = False
-        _bisect(frozen, self.sources, self.cuts, self.counts, codes)
+        _find_levels(frozen, self.sources, self.cuts, self.counts, codes)
         return codes
 
 
@@ -102,13 +103,20 @@ def _quantile_cuts(column: Floats) -> Floats:
 
 
 @kernel
-def _bisect(columns: Floats, sources: Array, cuts: Floats, counts: Array, codes: Array) -> None:
-    """Binary search, one halving for a block of cells at a time, so that nothing waits."""
+def _find_levels(
+    columns: Floats, sources: Array, cuts: Floats, counts: Array, codes: Array
+) -> None:
+    """Take one step, a comparison or a halving, for a block of cells at a time: nothing waits."""
     cells = columns.shape[1]
     for channel in range(len(sources)):
         for start in range(0, cells, _BLOCK):
             values = columns[sources[channel], start : start + _BLOCK]
             levels = codes[channel, start : start + _BLOCK]
+            if counts[channel] <= _FEW_CUTS:
+                for cut in cuts[channel, : counts[channel]]:
+                    for cell in range(len(values)):
+                        levels[cell] += np.uint8(cut < values[cell])
+                continue
             for power in range(7, -1, -1):
                 if 1 << power > counts[channel]:
                     continue
