@@ -84,12 +84,12 @@ def test_a_projection_serves_trees_that_test_all_some_or_none_of_its_axes(seed, 
     assert projected(columns) == pytest.approx(plain_score(projected, columns), abs=1e-6)
 
 
-@pytest.mark.parametrize("count", [1, 2, 31, 32, 33, 34, 255])
-def test_a_level_counts_the_cuts_below_a_value(count):
-    cuts = np.arange(count, dtype=np.float32)
-    columns = np.arange(-1, count + 1, 1 / 16, dtype=np.float32)[None]
-    levels = Levels.of_tests(np.zeros(count, int), cuts)[0]
-    assert np.array_equal(levels.encode(columns)[0], np.searchsorted(cuts, columns[0]))
+def test_a_level_counts_the_cuts_below_a_value_for_any_number_of_cuts():
+    columns = np.arange(-1, 257, 1 / 16, dtype=np.float32)[None]
+    for count in range(1, 256):
+        cuts = np.arange(count, dtype=np.float32)
+        levels = Levels.of_tests(np.zeros(count, int), cuts)[0]
+        assert np.array_equal(levels.encode(columns)[0], np.searchsorted(cuts, columns[0]))
 
 
 def test_a_shared_branch_is_stored_once_and_serves_every_range():

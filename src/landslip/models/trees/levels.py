@@ -10,7 +10,7 @@ from landslip.compiled import Array, Floats, kernel
 LEVELS = 256
 MOST_CUTS = LEVELS - 1
 _BLOCK = 2048
-_FEW_CUTS = 32  # up to this, comparing with each cut is quicker than a search, as it vectorises
+_COMPARISONS = 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,20 +106,22 @@ def _quantile_cuts(column: Floats) -> Floats:
 def _find_levels(
     columns: Floats, sources: Array, cuts: Floats, counts: Array, codes: Array
 ) -> None:
-    """Take one step, a comparison or a halving, for a block of cells at a time: nothing waits."""
-    cells = columns.shape[1]
+    """Compare with a few evenly spaced cuts, which vectorises, then search between them by halves.
+
+    Each step is taken for a block of cells at a time, so that nothing waits.
+    """
     for channel in range(len(sources)):
-        for start in range(0, cells, _BLOCK):
+        halvings = 0
+        while counts[channel] >> halvings > _COMPARISONS:
+            halvings += 1
+        spacing = 1 << halvings
+        for start in range(0, columns.shape[1], _BLOCK):
             values = columns[sources[channel], start : start + _BLOCK]
             levels = codes[channel, start : start + _BLOCK]
-            if counts[channel] <= _FEW_CUTS:
-                for cut in cuts[channel, : counts[channel]]:
-                    for cell in range(len(values)):
-                        levels[cell] += np.uint8(cut < values[cell])
-                continue
-            for power in range(7, -1, -1):
-                if 1 << power > counts[channel]:
-                    continue
+            for cut in cuts[channel, spacing - 1 : counts[channel] : spacing]:
+                for cell in range(len(values)):
+                    levels[cell] += np.uint8(spacing) if cut < values[cell] else np.uint8(0)
+            for power in range(halvings - 1, -1, -1):
                 ahead = cuts[channel, (1 << power) - 1 :]
                 for cell in range(len(values)):
                     levels[cell] |= np.uint8(ahead[levels[cell]] < values[cell]) << power
