@@ -9,7 +9,7 @@ from landslip.report.figures.style import room_in
 from landslip.report.plates import Draw, rows_panel
 from landslip.report.printing import Panel, Plate
 from landslip.report.results import Results
-from landslip.report.wording import model_grid, parts_of, ranked_models
+from landslip.report.wording import parts_of, pivoted_scores, ranked_models
 
 _MOST_PANELS = 9
 
@@ -17,7 +17,7 @@ _MOST_PANELS = 9
 def scores(results: Results) -> Plate:
     names = results.scores["model"].tolist()
     panels = [rows_panel(figures.scores, names, 2.7, below=0.85)]
-    grid = model_grid(results)
+    grid = pivoted_scores(results)
     if min(grid.shape) > 1 and grid.notna().mean(axis=None) > 0.6:
         below = room_in(grid.columns) if max(map(len, grid.columns)) > 7 else 0.3
         size = max(0.47 * grid.shape[1], 1.8), 0.28 * grid.shape[0]

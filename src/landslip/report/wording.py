@@ -90,7 +90,7 @@ def leading_weight(results: Results) -> str:
     return next((weights for weights, _ in map(parts_of, ranked_models(results)) if weights), "fr")
 
 
-def model_grid(results: Results, score: str = "auc") -> pd.DataFrame:
+def pivoted_scores(results: Results, score: str = "auc") -> pd.DataFrame:
     """The scores with a row for each kind of weights, and a column for each learner."""
     scores = results.scores
     weights, learners = zip(*map(parts_of, scores["model"]), strict=True)

@@ -72,5 +72,5 @@ def estimate_needs(
         memory=600e6 + threads * per_thread + 4e6 * len(recipes) + 0.8 * whole * drains,
         cache=cells * 4 * (len(recipes) + 1.5) + whole * 12 * drains,
         # Each band is a layer, then a compressed file with overviews. Some are drafted meanwhile.
-        results=15e6 + ground.cells * (3 * len(recipes) + 8 * maps + 5 * min(runner.workers, 4)),
+        results=15e6 + ground.cells * (3 * len(recipes) + 8 * maps + 7 * min(runner.workers, 4)),
     )

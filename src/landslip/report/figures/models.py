@@ -14,7 +14,7 @@ from landslip.report import palette
 from landslip.report.figures import style
 from landslip.report.figures.style import figure, short
 from landslip.report.results import Results
-from landslip.report.wording import STAGES, heading, model_grid, ranked_models
+from landslip.report.wording import STAGES, heading, pivoted_scores, ranked_models
 
 MOST_LINES = 6
 MEASURES = ("auc", "accuracy", "sensitivity", "specificity", "ppv", "npv", "f1", "kappa", "mcc")
@@ -54,7 +54,7 @@ def scores(results: Results, ax: Axes) -> None:
 @figure
 def score_grid(results: Results, ax: Axes, *, score: str = "auc") -> None:
     """A column of scores.csv for each pairing of weights and learner."""
-    grid = model_grid(results, score)
+    grid = pivoted_scores(results, score)
     values = grid.to_numpy()
     low, high = np.nanmin(values), np.nanmax(values)
     colours = blend(_BLUES, np.nan_to_num((values - low) / ((high - low) or 1)))
