@@ -81,5 +81,5 @@ def test_the_tutorial_gives_what_it_shows(real_data, tmp_path, monkeypatch, caps
         (folder / "later.toml").write_text(later)
     assert tomllib.loads((folder / "study.toml").read_text("utf-8")) == tomllib.loads(written)
     printed, shown = capsys.readouterr().out, scores_in("".join(blocks(page, "text")))
-    assert scores_in(printed) == [(name, pytest.approx(auc, abs=0.005)) for name, auc in shown]
+    assert scores_in(printed) == [(name, pytest.approx(auc, abs=0.0015)) for name, auc in shown]
     assert "name A: very low" in printed
