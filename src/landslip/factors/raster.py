@@ -45,7 +45,7 @@ class Raster(Recipe):
     def make(self, ground: Ground) -> Made:
         raster, cache = rasters.open_headers([self.raster]), ground.cache
         about = self._inspect(raster, ground)
-        layer = cache.layer("raster", raster.bands[0].fingerprint, self.kind)
+        layer = cache.layer("raster", raster.fingerprints, self.kind)
         align = partial(_align, raster, self.kind, ground.grid)
         cache.make(f"Aligning {raster.name}", layer, align, ground.tiles)
         if not codes.count_cells(ground, layer):
@@ -64,7 +64,7 @@ class Raster(Recipe):
             repairs = *raster.repairs, *datum_repairs(raster.name, raster.crs, ground.grid.crs)
             return {"names": names, "repairs": repairs}
 
-        key = raster.bands[0].fingerprint, self.categorical, self.circular
+        key = raster.fingerprints, self.categorical, self.circular
         return ground.cache.remember(inspect, "raster", *key)
 
     def _check_kind(self, raster: rasters.Raster) -> None:

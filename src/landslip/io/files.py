@@ -5,6 +5,7 @@ import json
 import os
 import time
 import zipfile
+from fnmatch import fnmatch
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal
@@ -44,11 +45,30 @@ _SIDECARS = {
 _SETTLED_AFTER_S = 2.0
 
 
+def each_file(source: Source) -> list[Source]:
+    """A source for each file that a list or a pattern names, in order, and each only once.
+
+    They keep the source's type and options. An item of a list may have options of its own.
+    """
+    found: list[Source] = []
+    for item in source.listed:
+        own = {key: getattr(item, key) for key in {*item.model_fields_set, "listed"}}
+        found += each_file(source.model_copy(update=own))
+    if found:
+        return list(dict.fromkeys(found))
+    if source.held:
+        return [source]
+    return [source.model_copy(update={"path": path}) for path in _matches(source.path)]
+
+
 def fingerprint(source: Source) -> str:
     """A hash of a layer's files and reading options. Moving the folder does not change it."""
-    options = [repr(getattr(source, key)) for key in Source.model_fields if key != "path"]
-    contents = [] if source.held else [(f.name, _digest(f)) for f in files_of(source.path)]
-    return hashlib.sha256(json.dumps([source.name, options, contents]).encode()).hexdigest()
+    described = []
+    for each in each_file(source):
+        options = each.model_dump(include=set(Source.model_fields) - {"path"}, exclude_none=True)
+        stored = [] if each.held else files_of(each.path)
+        described.append([each.name, repr(options), [(f.name, _digest(f)) for f in stored]])
+    return hashlib.sha256(json.dumps(described).encode()).hexdigest()
 
 
 def forget_hashes() -> None:
@@ -57,8 +77,21 @@ def forget_hashes() -> None:
 
 
 def form_of(source: Source) -> Form:
-    """Whether a source is a raster, a vector layer or a table."""
-    return source.held.kind if source.held else _form(locate(source))
+    """Whether a source is a raster, a vector layer or a table. Tables among vectors are vectors."""
+    forms: set[Form] = set()
+    for each in each_file(source):
+        forms |= {each.held.kind} if each.held else set(map(_form, layers_in(each.path)))
+    if len(forms) == 1:
+        return forms.pop()
+    if "raster" in forms:
+        for each in each_file(source):
+            if not each.held:
+                locate(each)
+        raise InputError(
+            f"{source.name}: rasters cannot be joined with vector layers or tables. "
+            "Name files of one kind."
+        )
+    return "vector"
 
 
 def form_by_name(path: Path) -> Form | None:
@@ -70,6 +103,10 @@ def form_by_name(path: Path) -> Form | None:
 
 def locate(source: Source) -> Path:
     """The one layer that a source names. The path of a layer in a zip leads through the zip."""
+    source, *others = each_file(source)
+    if others:
+        names = ", ".join(each.name for each in [source, *others[:19]])
+        raise InputError(f"one file is needed here, but these are named: {names}. Keep one.")
     paths = layers_in(source.path)
     if len(paths) > 1:
         archive = _stored(source.path)
@@ -94,21 +131,24 @@ def layers_in(path: Path) -> list[Path]:
         inner = [each.relative_to(stored).as_posix() for each in found]
         name = path.relative_to(stored).as_posix()
         raise InputError(f'{stored.name} holds no layer "{name}". {suggest(name, inner)}')
-    found = [each for each in found if each.suffix.lower() not in (".txt", ".json")] or found
+    found = _without_paperwork(found)
     if not found:
         raise InputError(f"{stored.name} holds no raster, vector layer or table that is known.")
     return found
 
 
 def expand(source: Source) -> list[Source]:
-    """A source for each raster that a pattern such as `tiles/*.hgt` or a zip stands for."""
-    if source.held:
-        return [source]
-    paths = _matches(source.path)
-    layers = [layer for path in paths for layer in layers_in(path) if _form(layer) == "raster"]
-    if not layers:
+    """A source for each raster that a list, a pattern such as `tiles/*.hgt` or a zip stands for."""
+    tiles = []
+    for each in each_file(source):
+        if each.held:
+            tiles.append(each)
+        else:
+            rasters = [path for path in layers_in(each.path) if _form(path) == "raster"]
+            tiles += [each.model_copy(update={"path": path}) for path in rasters]
+    if not tiles:
         raise InputError(f"{source.path} names no raster. Give a file such as a GeoTIFF.")
-    return [source.model_copy(update={"path": path}) for path in dict.fromkeys(layers)]
+    return list(dict.fromkeys(tiles))
 
 
 def archive_of(path: Path) -> Path | None:
@@ -184,16 +224,38 @@ def vrt_members(path: Path) -> list[Path]:
 
 
 def _matches(path: Path) -> list[Path]:
-    """Brackets in the name of a folder or file that exists are no pattern."""
+    """The layers that a pattern names. Brackets in a name that exists are no pattern."""
     try:
         root = next((each for each in (path, *path.parents) if each.exists()), path)
-        pattern = path.relative_to(root).as_posix()
-        if not set(pattern) & set("*?["):
+        parts = path.relative_to(root).parts
+        if not set("".join(parts)) & set("*?["):
             return [path]
-        found = sorted(root.glob(pattern))
+        found = _glob(root, parts)
     except (OSError, ValueError) as error:
         raise _unreadable(path, error) from error
-    return [p for p in found if form_by_name(p) == "raster" or p.suffix.lower() == ".zip"]
+    layers = [_main_file(p) for p in found if form_by_name(p) or p.suffix.lower() == ".zip"]
+    if not layers:
+        raise InputError(f"{path} names no raster, vector layer or table. Check its spelling.")
+    return _without_paperwork(list(dict.fromkeys(layers)))
+
+
+def _glob(root: Path, parts: tuple[str, ...]) -> list[Path]:
+    """A pattern may lead into zips, where `*` also stands for folders."""
+    if root.is_file():
+        pattern, names = "/".join(parts), _zip_names(root)
+        if pattern in names:
+            return [root / pattern]
+        return [root / n for n in sorted(names) if fnmatch(n, pattern) and "__MACOSX" not in n]
+    zips = [count for count, part in enumerate(parts[:-1], 1) if part.lower().endswith(".zip")]
+    if zips:
+        archives = _glob(root, parts[: zips[0]])
+        return [member for archive in archives for member in _glob(archive, parts[zips[0] :])]
+    # Macs leave a hidden "._" file beside each file, and Excel a "~$" file.
+    return sorted(p for p in root.glob("/".join(parts)) if not p.name.startswith(("._", "~$")))
+
+
+def _without_paperwork(paths: list[Path]) -> list[Path]:
+    return [each for each in paths if each.suffix.lower() not in (".txt", ".json")] or paths
 
 
 def _form(path: Path) -> Form:

@@ -13,6 +13,7 @@ from landslip.grid import Grid
 from landslip.io import crs as crss
 from landslip.io.bands import Band, apply_affine
 from landslip.io.categories import category_names
+from landslip.io.files import expand
 from landslip.io.headers import open_band
 from landslip.io.inspection import FEW_VALUES, Inspection, inspect_band
 from landslip.io.source import Source
@@ -32,6 +33,10 @@ class Raster:
     @property
     def bands(self) -> list[Band]:
         return [band for mosaic in self.mosaics for band in mosaic.bands]
+
+    @property
+    def fingerprints(self) -> list[str]:
+        return [band.fingerprint for band in self.bands]
 
     @property
     def crs(self) -> str:
@@ -143,6 +148,7 @@ class Raster:
 
 def open_headers(sources: Sequence[Source]) -> Raster:
     """Open one raster, or the tiles of one, without reading or judging any cells."""
+    sources = [tile for source in sources for tile in expand(source)]
     mosaics: list[Mosaic] = []
     for band in map(open_band, sources):
         for index, mosaic in enumerate(mosaics):

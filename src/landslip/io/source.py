@@ -2,9 +2,17 @@
 
 import os
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field, InstanceOf, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    Field,
+    InstanceOf,
+    SerializationInfo,
+    ValidationInfo,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
 from pydantic.json_schema import SkipJsonSchema
 
 from landslip.errors import InputError
@@ -19,7 +27,8 @@ class Source(Settings):
     """
 
     path: Path
-    """The file, relative to the study file. It may lie in a zip: `"maps.zip/geology.shp"`."""
+    """The file, relative to the study file. It may lie in a zip: `"maps.zip/geology.shp"`.
+    Several files of one layer are a list, or a pattern such as `"tiles/*.tif"`."""
     layer: str | None = None
     """The layer or sheet, in a file that has several. `"*"` joins all vector layers."""
     band: int | None = Field(default=None, ge=1)
@@ -46,12 +55,20 @@ class Source(Settings):
     """Whether the day or the month comes first, where 01/02/2024 could be either."""
     held: SkipJsonSchema[InstanceOf[Held] | None] = Field(default=None, exclude=True, repr=False)
     """In Python only: the copy that landslip keeps of a layer given in memory."""
+    listed: SkipJsonSchema[tuple["Source", ...]] = Field(default=(), exclude=True, repr=False)
+    """The items of a list that was given as `path`, which then holds the first one's path."""
 
     @model_validator(mode="before")
     @classmethod
     def _from_bare_path(cls, given: Any) -> Any:
         options = given if isinstance(given, dict) else {"path": given}
-        if isinstance(path := options.get("path"), str | os.PathLike):
+        path = options.get("path")
+        if isinstance(path, list | tuple):
+            if not path:
+                raise InputError("the list of files is empty. Name at least one.")
+            # The first item's path replaces this one, once the items are checked.
+            return options | {"path": ".", "listed": path}
+        if isinstance(path, str | os.PathLike):
             if "://" in str(path) or str(path).startswith("/vsi"):
                 raise InputError(f"{path} is not a file on this computer. Download it first.")
             return options
@@ -65,6 +82,19 @@ class Source(Settings):
     def _from_study_folder(cls, path: Path, info: ValidationInfo) -> Path:
         folder = Path((info.context or {}).get("folder", "."))
         return (folder / str(path).replace("\\", "/")).absolute()
+
+    @model_validator(mode="after")
+    def _named_after_first(self) -> Self:
+        if self.listed:
+            object.__setattr__(self, "path", self.listed[0].path)
+        return self
+
+    @field_serializer("path")
+    def _as_given(self, path: Path, info: SerializationInfo) -> Any:
+        if not self.listed:
+            return path
+        items = [each.model_dump(mode=info.mode, exclude_none=True) for each in self.listed]
+        return [item if len(item) > 1 else item["path"] for item in items]
 
     @field_validator("encoding")
     @classmethod
@@ -80,4 +110,5 @@ class Source(Settings):
     @property
     def name(self) -> str:
         """What messages call the file."""
-        return self.path.name
+        more = f" and {len(self.listed) - 1} more" if len(self.listed) > 1 else ""
+        return self.path.name + more

@@ -12,7 +12,7 @@ from typing import Any
 from landslip.errors import Repair
 from landslip.factors.codes import count_cells
 from landslip.factors.stack import Stack
-from landslip.io.files import fingerprint
+from landslip.io.files import each_file, fingerprint
 from landslip.study.schema import Study
 
 PACKAGES = (
@@ -55,9 +55,10 @@ def start_record(
         "versions": {"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
         "settings": resolved.model_dump(mode="json", exclude_none=True, fallback=repr),
         "inputs": [
-            {"key": key, "path": str(source.path), "sha256": fingerprint(source)}
+            {"key": key, "path": str(file.path), "sha256": fingerprint(file)}
             for key, sources in study.sources_for(command).items()
             for source in sources
+            for file in each_file(source)
         ],
         "grid": asdict(ground.grid[ground.window]),
         "cells": {"area": ground.cells, "mapped": count_cells(ground, stack.mapped)},
