@@ -5,6 +5,7 @@ import numbers
 import re
 import unicodedata
 from collections.abc import Iterable
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,9 @@ import pandas as pd
 from landslip.compiled import Array
 from landslip.errors import InputError, Repair
 from landslip.io.source import Source
+
+USERS_DATE = "date (as given)"
+"""What an inventory's own column `date` is called while landslip's stands beside it."""
 
 _BLANKS = {"", "-", "--", "—", "–", "?", "/", "na", "n/a", "n.a.", "#n/a", "nan", "null", "<null>"}
 FLAGS = {
@@ -40,6 +44,16 @@ def is_blank(cell: Any) -> bool:
 def plain(text: str) -> str:
     """Text with wide digits, odd spaces and typographic minus signs made ordinary."""
     return text if text.isascii() else unicodedata.normalize("NFKC", text).replace("−", "-")
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """Names for columns, of which a repeat in any letter case gets a number."""
+    taken: dict[str, str] = {}
+    for name in names:
+        numbered = chain([name], (f"{name} ({number})" for number in count(2)))
+        free = next(each for each in numbered if each.lower() not in taken)
+        taken[free.lower()] = free
+    return list(taken.values())
 
 
 def readings(cell: Any) -> dict[str, float]:

@@ -1,83 +1,97 @@
 """Dates in the spellings that inventories use."""
 
-import calendar
 import datetime as dt
 import re
+import warnings
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 
+from landslip.errors import InputError
 from landslip.io.attributes import bad_cell, is_blank, plain
 from landslip.io.source import Source
 
-Parts = tuple[int, int, int]
-
-_TIME = re.compile(r"[T ,]+\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([AP]M)? ?(Z|UTC|[+-]\d\d:?\d*)?$", re.I)
 _SPREADSHEET_EPOCH = dt.date(1899, 12, 30)
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
-_UNKNOWN = {"0", "-9999", "unknown", "none", "nat"}
+# ArcGIS and Access write the spreadsheet's day 0 for no date.
+_UNKNOWN = re.compile(r"0|-9999|unknown|none|nat|1899-12-30( 00:00:00)?", re.IGNORECASE)
+_ORDERS = ("dmy", "mdy")
+_MOST_LISTED = 50
+_MOST_LEFT_OUT = 200
 
 
-def read_dates(column: Any, source: Source) -> Any:
-    """A column as datetime64 days, with NaT for blanks. A year or month means its first day."""
-    choices: dict[Any, dict[str, dt.date]] = {}
-    for row, cell in column.items():
-        text = re.sub(r"^(-?\d+)\.0$", r"\1", plain(str(cell)).strip().removeprefix("'"))
-        if is_blank(cell) or cell is pd.NaT or text.lower() in _UNKNOWN:
-            continue
-        readings = {order: _date(parts) for order, parts in _readings(text).items()}
-        choices[row] = {order: date for order, date in readings.items() if date}
-        if source.date_order and readings:
-            choices[row] = {o: d for o, d in choices[row].items() if o == source.date_order}
-        if not choices[row]:
-            fault = "is not a date with its full year. Write it as 2008-05-12, or as 2008."
-            raise bad_cell(source, column, row, fault)
+def read_dates(column: Any, source: Source, *, remedy: Callable[[Any], str] | None = None) -> Any:
+    """A column as datetime64 days, with NaT for blanks. A year or month means its first day.
+
+    `remedy` words a further way to be rid of the rows that hold no date.
+    """
+    texts = column.astype(object).map(_tidy).dropna()
+    choices = {text: _readings(text, source.date_order) for text in texts.unique()}
+    # Among years, 20123 is a slip of the pen, and not a spreadsheet's day in 1955.
+    if sum(len(text) == 4 for text in texts) > len(texts) / 2:
+        choices |= {text: {} for text in choices if re.fullmatch(r"(19|20)\d{3}", text)}
+    mistyped = texts[texts.isin([text for text, each in choices.items() if not each])]
+    if len(mistyped):
+        further = ""
+        if remedy and len(mistyped) <= _MOST_LEFT_OUT:
+            further = f" Or leave those rows out: add {remedy(mistyped.index)}."
+        raise InputError(
+            f'{source.name}, column "{column.name}": each of these is not a date with its full '
+            f"year: {_listed(mistyped)}. Write them as 2008-05-12 or as 2008, or leave them "
+            f"empty.{further}"
+        )
     orders = {next(iter(each)) for each in choices.values() if len(each) == 1}
     dates = {}
-    for row, each in choices.items():
+    for text, each in choices.items():
         if len(set(each.values())) > 1 and len(orders) != 1:
             fault = 'could have the day or the month first. Add `date_order = "dmy"` or "mdy".'
-            raise bad_cell(source, column, row, fault)
-        dates[row] = next((each[order] for order in orders if order in each), min(each.values()))
-    return pd.Series([dates.get(row) for row in column.index], column.index, "datetime64[s]")
+            raise bad_cell(source, column, texts.index[texts == text][0], fault)
+        dates[text] = next((each[order] for order in orders if order in each), min(each.values()))
+    days = pd.Series([dates[text] for text in texts], texts.index, "datetime64[s]")
+    return days.reindex(column.index)
 
 
-def _date(parts: Parts) -> dt.date | None:
-    year, month, day = parts
-    sound = 1000 <= year <= 2200 and 1 <= month <= 12
-    return dt.date(*parts) if sound and 1 <= day <= calendar.monthrange(year, month)[1] else None
+def _tidy(cell: Any) -> str | None:
+    text = re.sub(r"^(-?\d+)\.0$", r"\1", plain(str(cell)).strip().removeprefix("'"))
+    return None if is_blank(cell) or _UNKNOWN.fullmatch(text) else text
 
 
-def _readings(text: str) -> dict[str, Parts]:
-    """The year, month and day if the day comes before the month, and if it comes after."""
-    text = _TIME.sub("", text)
-    digits = re.findall(r"[0-9]+", text)
-    words = re.findall(r"[^\W\d年月日]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text.lower()))
-    if not digits or max(map(len, digits)) > 8 or text.startswith("-"):
-        return {}
-    numbers, lengths = [int(each) for each in digits], [len(each) for each in digits]
-    parts = None
-    if words:
-        parts = _with_month_name(words, sorted(numbers, reverse=True))
-    elif lengths == [8]:
-        parts = numbers[0] // 10_000, numbers[0] // 100 % 100, numbers[0] % 100
-    elif lengths == [5] and 10_000 < numbers[0] < 80_000:
-        day = _SPREADSHEET_EPOCH + dt.timedelta(numbers[0])
-        parts = day.year, day.month, day.day
-    elif lengths[0] == 4 and len(numbers) <= 3 and not re.fullmatch(r"\d+\.\d", text):
-        year, month, day_of_month = [*numbers, 1, 1][:3]
-        parts = year, month, day_of_month
-    elif lengths[1:] == [4]:
-        parts = numbers[1], numbers[0], 1
-    elif lengths[2:] == [4]:
-        first, second, year = numbers
-        return {"dmy": (year, second, first), "mdy": (year, first, second)}
-    return dict.fromkeys(("dmy", "mdy"), parts) if parts else {}
+def _listed(texts: Any) -> str:
+    """Each text, with the rows that hold it."""
+    groups = list(texts.groupby(texts, sort=False).groups.items())
+    listed = [
+        f'"{text[:40]}" (row {", ".join(map(str, rows[:_MOST_LISTED]))}'
+        f"{', ...' if len(rows) > _MOST_LISTED else ''})"
+        for text, rows in groups[:_MOST_LISTED]
+    ]
+    more = f", and {len(groups) - _MOST_LISTED:,} more" if len(groups) > _MOST_LISTED else ""
+    return ", ".join(listed) + more
 
 
-def _with_month_name(words: list[str], numbers: list[int]) -> Parts | None:
-    named = [word[:3] for word in words if word[:3] in _MONTHS]
-    others = [w for w in words if w[:3] not in _MONTHS and not re.match(r"of$|\w+day$|\w{3}$", w)]
-    if len(named) != 1 or others or len(numbers) > 2:
+def _readings(text: str, only_order: str | None) -> dict[str, dt.date]:
+    """The date if the day comes before the month, and if it comes after, where either can be."""
+    if re.fullmatch(r"[1-7]\d{4}(\.\d+)?", text):
+        day = _SPREADSHEET_EPOCH + dt.timedelta(int(float(text)))
+        return dict.fromkeys(_ORDERS, day)
+    if both := re.match(r"(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d{4})\b", text):
+        first, second, year = both.groups()
+        spelled = {"dmy": f"{year}-{second}-{first}", "mdy": f"{year}-{first}-{second}"}
+        found = {order: _parse(spelled[order]) for order in _ORDERS if only_order in (None, order)}
+        return {order: date for order, date in found.items() if date}
+    date = _parse(re.sub(r"[年月년월] ?", "-", text).strip("-日일"))
+    return dict.fromkeys(_ORDERS, date) if date else {}
+
+
+def _parse(text: str) -> dt.date | None:
+    """What pandas makes of the text, unless it had to guess at the year or the month."""
+    years = re.findall(r"(?<![\d:.+])\d{4}(?=\d{4}\b|\D|$)|(?<=\.)\d{4}$", text)
+    if not years or re.fullmatch(r"\d+\.\d|\d{4}\D+\d{4}|\d{5,7}|-.*", text):
         return None
-    return numbers[0], _MONTHS.index(named[0]) + 1, [*numbers, 1][1]
+    with warnings.catch_warnings(action="ignore"):
+        stamp = pd.to_datetime(text, errors="coerce")
+    if pd.isna(stamp) or stamp.year != int(years[0]) or not 1000 <= stamp.year <= 2200:
+        return None
+    in_order = re.match(r"\d{4}[-/. ]+(\d\d?)\b", text)
+    if in_order and int(in_order[1]) != stamp.month and not re.search(r"[a-z]{3}", text):
+        return None
+    return dt.date(stamp.year, stamp.month, stamp.day)

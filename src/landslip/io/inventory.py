@@ -1,55 +1,92 @@
 """An inventory of any form as one geometry for each landslide."""
 
-import re
+from dataclasses import dataclass
 from typing import Any
 
-import geopandas
 import numpy as np
+import pandas as pd
 import shapely
 
 from landslip.compiled import Array
 from landslip.errors import InputError, Repair
 from landslip.grid import Grid
-from landslip.io.attributes import FLAGS, read_flags
+from landslip.io import doubts
+from landslip.io.accuracy import doubts_about_accuracy, farthest_m, read_accuracies
+from landslip.io.attributes import USERS_DATE, read_flags
+from landslip.io.conditions import is_named_in, where_key, without_rows
 from landslip.io.crs import elsewhere, overlaps
 from landslip.io.dates import read_dates
-from landslip.io.files import form_of
-from landslip.io.patches import join_touching, trace_patches
-from landslip.io.rasters import open_flags
+from landslip.io.doubts import label_columns
+from landslip.io.files import each_file, form_of
+from landslip.io.landslide_shapes import close_paths, points_of_polygons, repeats, separate
+from landslip.io.patches import read_patches
 from landslip.io.source import Source
-from landslip.io.vectors import Features, counted_repair, place_features, read_features
+from landslip.io.vector_files import LAYER_COLUMN
+from landslip.io.vectors import Features, counted_repair, distinct_names, join_frames, read_features
 
-SAME_LANDSLIDE_WITHIN_M = 30
-"""Parts of one feature that are further apart than this are separate landslides."""
-MOST_PARTS = 5
-"""A feature with more parts than this is a merged inventory, and each part is a landslide."""
+__all__ = ["label_columns", "read_inventory"]
 
-_LABEL_NAME = re.compile(
-    r"label|class|target|slide|slip|lsl|presen|occur|stable|event|response|desliz|derrumbe|rutsch|"
-    r"glissement|frana|failure|collapse|滑坡|崩塌|^(y|ls|value)$",
-    re.IGNORECASE,
-)
-_NOT_A_LANDSLIDE = re.compile(
-    r"(non|no|not)[ _-]?(land)?(slide|slip)s?|absen(t|ce)|非滑坡.?", re.IGNORECASE
-)
+_FILE_COLUMN = "source_file"
+_MOST_ROWS_NAMED = 50
+
+
+@dataclass
+class _File:
+    """One file of an inventory, as its rows are sifted."""
+
+    source: Source
+    frame: Any
+    repairs: list[Repair]
+    alone: bool
+    """Whether it is the whole inventory."""
+
+    def column(self, name: Any) -> Any:
+        """The column of this name, or `None` if the file has none."""
+        found = Features(self.frame).find_column(name) if isinstance(name, str) else None
+        return self.frame[found] if found else None
+
+    def count(self, what: str, which: Any) -> None:
+        self.repairs += counted_repair(self.source, what, which)
+
+    def drop(self, what: str, which: Any) -> None:
+        self.count(what, which)
+        self.frame = self.frame[~which]
+
+    def key_without(self, rows: Any) -> str:
+        """The key that leaves out these rows."""
+        return where_key(self.source, without_rows(rows), alone=self.alone)
 
 
 def read_inventory(
-    source: Source, grid: Grid, *, label: str | None = None, date: str | None = None
+    source: Source,
+    grid: Grid,
+    *,
+    label: str | None = None,
+    date: str | None = None,
+    accuracy_m: float | str | None = None,
 ) -> Features:
     """A row for each landslide, in the grid's CRS, whether or not it lies on the grid.
 
-    `label` names a column of 0 and 1, whose zeros are not landslides; `""` says that there is none.
-    `date` names a column that is returned as `date`, in datetime64.
+    `label` names a column of 0 and 1, whose zeros are not landslides; `""` says that every row is
+    one. `date` names a column that is returned as `date`, in datetime64. The user's own columns
+    come too, and one of theirs that is called `date` comes as `USERS_DATE`. `accuracy_m` is how far
+    positions may be out, or the column that says so.
     """
+    if not isinstance(accuracy_m, str) and (accuracy_m or 0) > farthest_m(grid):
+        raise InputError(
+            f"positions that may be {accuracy_m:g} m out cannot train a map of "
+            f"{grid.cell_size_m:g} m cells. Set `cell_size_m` under [area] to a fifth of that."
+        )
     if form_of(source) == "raster":
-        if label or date:
-            raise InputError(f"{source.name} is a raster, which has no `label` or `date` column.")
-        features = _from_raster(source, grid)
+        if label or date or isinstance(accuracy_m, str):
+            raise InputError(
+                f"{source.name} is a raster, with no column for `label`, `date` or `accuracy_m`."
+            )
+        features = read_patches(source, grid, every_value=label == "")
     else:
-        features = _from_features(source, grid, label, date)
+        features = _from_features(source, grid, label, date, accuracy_m)
     frame = features.frame
-    repeated = _repeats(frame)
+    repeated = repeats(frame)
     repairs = (*features.repairs, *counted_repair(source, "duplicate landslides dropped", repeated))
     frame = frame[~repeated].reset_index(drop=True)
     if not overlaps(tuple(frame.total_bounds), grid.crs, grid):
@@ -57,111 +94,119 @@ def read_inventory(
     return Features(frame, repairs)
 
 
-def label_columns(frame: Any) -> list[str]:
-    """The columns whose name and contents suggest that they tell landslides from stable ground."""
-    named = [name for name in frame.columns if _LABEL_NAME.search(str(name))]
-    return [name for name in named if _is_flag(_spellings(frame[name]))]
+def _from_features(
+    source: Source, grid: Grid, label: str | None, date: str | None, accuracy_m: float | str | None
+) -> Features:
+    sources = each_file(source)
+    files = [_open(each, grid, alone=len(sources) == 1) for each in sources]
+    for name in (label, date, accuracy_m):
+        if name and isinstance(name, str) and all(file.column(name) is None for file in files):
+            Features(join_frames([file.frame for file in files])).column(name, source)
+    questions = [] if source.listed or label is not None else doubts.doubts_about_files(sources)
+    for file in files:
+        if file.column(label) is not None:
+            _keep_labelled(file, file.column(label))
+        elif label != "":
+            questions += doubts.doubts_about_columns(file.frame, file.source, alone=file.alone)
+        if accuracy_m is None:
+            questions += doubts_about_accuracy(file.frame, file.source, grid)
+        elif file.column(accuracy_m) is not None:
+            _keep_accurate(file, file.column(accuracy_m), grid)
+    if not any(len(file.frame) for file in files):
+        raise InputError(
+            f'{source.name} has no row with 1 in "{label}". Choose another `label`.'
+            if label and not isinstance(accuracy_m, str)
+            else f"{source.name} has no landslide whose position is good to {farthest_m(grid):g} m."
+            " Choose a larger `cell_size_m` under [area], or another inventory."
+        )
+    questions += _doubts_about_shapes(files, grid, ask=label is None, listed=bool(source.listed))
+    if questions:
+        raise InputError(*questions)
+    return _joined(files, source, grid, date)
 
 
-def _mixed_column(frame: Any) -> str | None:
-    """A column that suggests a table of samples, though its name or its values are unusual."""
-    points = (frame.geom_type == "Point").all()
-    for name in frame.columns.drop("geometry"):
-        spelled = _spellings(frame[name])
-        rarer = frame[name].value_counts(normalize=True).min() if len(spelled) == 2 else 0
-        named = _LABEL_NAME.search(str(name)) and (spelled == {"1", "-1"} or "stable" in spelled)
-        balanced = points and len(frame) >= 20 and rarer > 0.3 and spelled == {"0", "1"}
-        if (named and rarer) or balanced or any(map(_NOT_A_LANDSLIDE.fullmatch, spelled)):
-            return str(name)
-    return None
-
-
-def _spellings(column: Any) -> set[str]:
-    """The values of a column that has only a few."""
-    values = column.dropna().astype(str).unique()
-    return {each.strip().lower().removesuffix(".0") for each in values if len(values) <= 12}
-
-
-def _is_flag(spelled: set[str]) -> bool:
-    return {FLAGS.get(each) for each in spelled} == {0, 1}
-
-
-def _from_raster(source: Source, grid: Grid) -> Features:
-    raster = open_flags(source)
-    raster.require_overlap(grid)
-    patches = trace_patches(raster.bands[0])
-    if not len(patches):
-        raise InputError(f"{source.name} has no cell of 1, so no landslide. Check its `nodata`.")
-    placed = place_features(geopandas.GeoDataFrame(geometry=patches), source, raster.crs, grid.crs)
-    return Features(placed.frame, (*raster.repairs, *placed.repairs))
-
-
-def _from_features(source: Source, grid: Grid, label: str | None, date: str | None) -> Features:
+def _open(source: Source, grid: Grid, *, alone: bool) -> _File:
     features = read_features(source, grid.crs, near=grid)
-    if label is None and (likely := label_columns(features.frame)):
-        raise InputError(
-            f'{source.name} has a column "{likely[0]}" of 0 and 1. If 0 means no landslide, '
-            f'add `label = "{likely[0]}"`. If every row is a landslide, add `label = ""`. '
-            "If 1 means no landslide, add that and choose the rows with `where`."
-        )
-    if label is None and (doubt := _mixed_column(features.frame)):
-        raise InputError(
-            f'{source.name} has a column "{doubt}" that may tell landslides from stable ground. If '
-            'it does, name it as `label`, or choose rows with `where`. If not, add `label = ""`.'
-        )
-    repairs = list(features.repairs)
-    if label:
-        flags = read_flags(features.column(label, source), source)
-        if not (flags == 1).any():
-            raise InputError(
-                f'{source.name} has no row with 1 in "{label}". Choose another `label`.'
+    file = _File(source, features.frame, list(features.repairs), alone)
+    if source.path.suffix.lower() == ".gpx" and LAYER_COLUMN in file.frame:
+        walked = file.frame[LAYER_COLUMN].isin(["tracks", "routes"]).to_numpy()
+        # As many tracks as waypoints could be outlines that were walked, and draw a question.
+        if walked.mean() < 0.2 and not is_named_in(LAYER_COLUMN, source):
+            file.drop("GPS tracks and routes skipped", walked)
+    shapes, closed = close_paths(file.frame.geometry.to_numpy())
+    file.count("closed outlines taken as polygons", closed)
+    file.frame = file.frame.set_geometry(shapes, crs=grid.crs)
+    return file
+
+
+def _keep_labelled(file: _File, column: Any) -> None:
+    flags = read_flags(column, file.source)
+    file.count(f'rows with 0 in "{column.name}" are not landslides', flags == 0)
+    file.count(f'rows with no "{column.name}" skipped', np.isnan(flags))
+    file.frame = file.frame[flags == 1]
+
+
+def _keep_accurate(file: _File, column: Any, grid: Grid) -> None:
+    metres, limit = read_accuracies(column), farthest_m(grid)
+    file.count(f'landslides kept though "{column.name}" states no accuracy', np.isnan(metres))
+    file.drop(f"landslides left out, as they may be over {limit:g} m out", metres > limit)
+
+
+def _doubts_about_shapes(files: list[_File], grid: Grid, *, ask: bool, listed: bool) -> list[str]:
+    """Questions; or notes, if the user has already said which rows are landslides."""
+    shapes = np.concatenate([file.frame.geometry.to_numpy() for file in files])
+    ends = np.cumsum([len(file.frame) for file in files])[:-1]
+    questions = []
+    for odd, kind in doubts.odd_shapes(shapes, grid):
+        for file, own in zip(files, np.split(odd, ends), strict=True):
+            # A file of lines that the user has listed is meant.
+            if not own.any() or (
+                listed and (shapely.get_dimensions(file.frame.geometry) == 1).all()
+            ):
+                continue
+            rows = file.frame.index[own]
+            if not ask:
+                file.count(f"landslides kept that look like {kind}", own)
+                continue
+            if own.all():
+                remedy = "list only the other files as `path`"
+            elif len(rows) > _MOST_ROWS_NAMED:
+                remedy = "delete them in a GIS"
+            else:
+                remedy = f"add {file.key_without(rows)}"
+            questions.append(
+                f"{file.source.name} has {len(rows):,} feature(s) that look like {kind}. "
+                f"To leave them out, {remedy}. {doubts.ALL_ARE_LANDSLIDES}"
             )
-        repairs += counted_repair(
-            source, f'rows with 0 in "{label}" are not landslides', flags == 0
-        )
-        repairs += counted_repair(source, f'rows with no "{label}" skipped', np.isnan(flags))
-        features = Features(features.frame[flags == 1])
-    frame = features.frame[["geometry"]]
+    return questions
+
+
+def _joined(files: list[_File], source: Source, grid: Grid, date: str | None) -> Features:
+    frames = []
+    for file, name in zip(files, distinct_names([each.source for each in files]), strict=True):
+        frame = file.frame.rename(columns={"date": USERS_DATE})
+        if not file.alone and _FILE_COLUMN not in frame:
+            frame[_FILE_COLUMN] = name
+        frames.append(frame)
+    frame = join_frames(frames).reset_index(drop=True)
     if date:
-        frame = frame.assign(date=read_dates(features.column(date, source), source))
-        repairs += counted_repair(source, "landslides with no date", frame["date"].isna())
-    shapes = frame.geometry.to_numpy().copy()
-    outlines = (shapely.get_dimensions(shapes) == 1) & shapely.is_closed(shapes)
-    outlines[outlines] = shapely.area(shapely.build_area(shapes[outlines])) > 0
-    shapes[outlines] = shapely.build_area(shapes[outlines])
-    repairs += counted_repair(source, "closed outlines taken as polygons", outlines)
-    shapes, origins = _separate(shapes)
+        frame["date"] = np.concatenate([_dates(file, date) for file in files])
+    repairs = [repair for file in files for repair in file.repairs]
+    shapes, origins = separate(frame.geometry.to_numpy())
     if len(shapes) > len(frame):
         parted = int(np.count_nonzero(np.bincount(origins) > 1))
         what = f"further landslides from splitting {parted:,} multipart feature(s)"
         repairs.append(Repair(source.name, what, len(shapes) - len(frame)))
-    return Features(frame.iloc[origins].set_geometry(shapes, crs=grid.crs), tuple(repairs))
+    frame = frame.iloc[origins].set_geometry(shapes, crs=grid.crs)
+    twice = points_of_polygons(frame, grid)
+    repairs += counted_repair(source, "points dropped, as a polygon maps the same landslide", twice)
+    return Features(frame[~twice], tuple(repairs))
 
 
-def _separate(geometries: Array) -> tuple[Array, Array]:
-    """Split features that gather several landslides. Gives each one's feature too."""
-    parts, owners = shapely.get_parts(geometries, return_index=True)
-    parts, within_parts = shapely.get_parts(parts, return_index=True)
-    owners = owners[within_parts]
-    counts = np.bincount(owners, ~shapely.is_empty(parts), len(geometries))
-    extents = np.bincount(owners, shapely.get_dimensions(parts), len(geometries))
-    gaps = np.where((counts > MOST_PARTS) | (extents == 0), 0, SAME_LANDSLIDE_WITHIN_M)
-    several = (counts[owners] > 1) & ~shapely.is_empty(parts)
-    shapes, firsts = join_touching(parts[several], gaps[owners[several]], owners[several])
-    origins = np.concatenate([np.flatnonzero(counts <= 1), owners[several][firsts]])
-    order = np.argsort(origins, kind="stable")
-    return np.concatenate([geometries[counts <= 1], shapes])[order], origins[order]
-
-
-def _repeats(frame: Any) -> Array:
-    """Which rows repeat a geometry, to the centimetre. Of several dates, the earliest is kept."""
-    shapes = shapely.transform(frame.geometry.to_numpy(), lambda points: np.round(points, 2) + 0.0)
-    keys = shapely.to_wkb(shapely.normalize(shapes))
-    order = (
-        np.argsort(frame["date"].to_numpy(), kind="stable")
-        if "date" in frame
-        else np.arange(len(keys))
-    )
-    repeated = np.ones(len(keys), bool)
-    repeated[list({keys[index]: index for index in order[::-1]}.values())] = False
-    return repeated
+def _dates(file: _File, name: str) -> Array:
+    column = file.column(name)
+    if column is None:
+        column = pd.Series(None, file.frame.index, object)
+    dates = read_dates(column, file.source, remedy=file.key_without)
+    file.count("landslides with no date", dates.isna())
+    return np.asarray(dates)

@@ -6,11 +6,13 @@ from typing import Any
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import rasterio
 import rasterio.features
 import shapely
 from rasterio.windows import Window, subdivide
 
+from landslip.io.attributes import USERS_DATE, distinct
 from landslip.io.exports import GEOPACKAGE
 
 SHEET_CELLS = 2048
@@ -38,12 +40,37 @@ def write_zone_polygons(path: Path, zones: Path, names: Sequence[str]) -> None:
 
 
 def write_landslides(path: Path, landslides: Any) -> list[str]:
-    """A layer for each of `SHAPES` that there is. Gives the layers' names."""
-    shapes = landslides.geometry.rename_axis("landslide")
-    kinds = np.array(SHAPES)[shapely.get_dimensions(np.asarray(shapes))]
-    for kind, part in shapes.groupby(kinds):
-        part.reset_index().to_file(path, layer=kind, promote_to_multi=True, **GEOPACKAGE)
+    """A layer for each of `SHAPES` that there is, with the user's columns. Gives their names."""
+    frame = landslides.drop(columns="date", errors="ignore").rename(columns={USERS_DATE: "date"})
+    attributes = frame.drop(columns="geometry")
+    # A GeoPackage ignores letter case in names, and needs two of its own.
+    names = distinct(["landslide", "geometry", *attributes.columns, "fid", "geom"])
+    table = pd.DataFrame({"landslide": frame.index}, frame.index)
+    columns = {
+        name: _storable(cells)
+        for name, (_, cells) in zip(names[2:-2], attributes.items(), strict=True)
+    }
+    table = gpd.GeoDataFrame(table.join(pd.DataFrame(columns)), geometry=frame.geometry)
+    options = {"FID": names[-2], "GEOMETRY_NAME": names[-1]}
+    kinds = np.array(SHAPES)[shapely.get_dimensions(np.asarray(frame.geometry))]
+    for kind, part in table.groupby(kinds):
+        part.to_file(
+            path,
+            layer=kind,
+            index=False,
+            promote_to_multi=True,
+            layer_options=options,
+            **GEOPACKAGE,
+        )
     return sorted(set(kinds.tolist()))
+
+
+def _storable(cells: Any) -> Any:
+    """A column of lists, or of a spreadsheet's mixed cells, becomes text."""
+    if isinstance(cells.dtype, pd.DatetimeTZDtype) or cells.dtype.kind in "biufM":
+        return cells
+    cells = cells.astype(object).infer_objects()
+    return cells if cells.dtype.kind in "biufM" else cells.map(str, na_action="ignore")
 
 
 def _polygons(outlines: Sequence[dict[str, Any]]) -> Any:

@@ -1,5 +1,8 @@
-"""The patches of marked cells in a raster, as polygons."""
+"""The landslides of a raster: its patches of marked cells, or the cells of each id."""
 
+from collections.abc import Iterator
+
+import geopandas
 import numpy as np
 import rasterio.features
 import shapely
@@ -8,32 +11,60 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from landslip.compiled import Array
-from landslip.grid import Window
+from landslip.errors import InputError
+from landslip.grid import Grid, Window
 from landslip.io.bands import Band, apply_affine
+from landslip.io.files import expand
+from landslip.io.rasters import Raster, open_headers
+from landslip.io.source import Source
+from landslip.io.vectors import Features, place_features
 
 _CELLS_AT_ONCE = 2**22
+# A narrow landslide falls into pieces when it is turned into cells.
+_GAP_CELLS = 3
+_FEWEST_IDS = 5
+_PLACES_FOR_EACH_ID = 1.5
+_LARGEST_SHARE = 0.3
 
 
-def trace_patches(band: Band) -> Array:
-    """One geometry in the raster's CRS for each 8-connected patch of positive cells.
+def read_patches(source: Source, grid: Grid, *, every_value: bool) -> Features:
+    """A polygon for each landslide of a raster, with its cells' `value` if those differ.
 
-    The raster is read a few rows at a time, so memory follows the patches and not the area.
+    Values are ids if each keeps to one place. Others could be classes, of which some are not
+    landslides, and are refused unless the user has said that `every_value` marks one.
     """
-    height = max(_CELLS_AT_ONCE // band.window.width, 1)
-    pieces = []
-    for row in range(0, band.window.height, height):
-        marked = band.read(Window(row, 0, height, band.window.width).clip(band.window)) > 0
-        if marked.any():
-            corner = Affine(1, 0, 0, 0, -1, -row)
-            found = rasterio.features.shapes(marked.view(np.uint8), marked, transform=corner)
-            pieces += [shapely.geometry.shape(outline) for outline, _ in found]
-    # Corners are whole numbers so far, so pieces that meet at one are found exactly.
-    patches, _ = join_touching(np.array(pieces), 0, np.zeros(len(pieces)))
-    return np.asarray(
-        shapely.transform(
-            patches, lambda x, y: apply_affine(band.transform, x, -y), interleaved=False
-        )
-    )
+    raster = open_headers(expand(source))
+    raster.require_overlap(grid)
+    marks = [value for value in raster.values if value != 0]
+    if not marks:
+        raise InputError(f"{source.name} has no cell of 1, so no landslide. Check its `nodata`.")
+    numbered = len(marks) > 1
+    if min(marks) < 0 or (numbered and not (raster.whole and _is_sparse(raster))):
+        raise _refusal(source, raster, "")
+    placed = []
+    for band in raster.bands:
+        patches, values = _trace(band)
+        if len(patches):
+            frame = geopandas.GeoDataFrame({"value": values}, geometry=patches)
+            placed.append(place_features(frame, source, band.crs, grid.crs))
+    shapes = np.concatenate([each.frame.geometry.to_numpy() for each in placed])
+    values = np.concatenate([each.frame["value"] for each in placed])
+    ids = len(np.unique(values))
+    are_ids = False
+    if ids >= _FEWEST_IDS:
+        joined, firsts = join_touching(shapes, _GAP_CELLS * raster.cell_size_m, values)
+        are_ids = len(joined) <= _PLACES_FOR_EACH_ID * ids
+    if numbered and not (are_ids or every_value):
+        raise _refusal(source, raster, ' If all above 0 mark landslides, add `label = ""`.')
+    if are_ids:
+        shapes, values = joined, values[firsts]
+    elif len(placed) > 1:
+        shapes, firsts = join_touching(shapes, raster.cell_size_m / 100, values)
+        values = values[firsts]
+    columns = {"value": values} if numbered else {}
+    repairs = (*raster.repairs, *(repair for each in placed for repair in each.repairs))
+    frame = geopandas.GeoDataFrame(columns, geometry=shapes, crs=grid.crs)
+    return Features(frame, tuple(dict.fromkeys(repairs)))
 
 
 def join_touching(geometries: Array, gaps: Array | float, owners: Array) -> tuple[Array, Array]:
@@ -52,3 +83,42 @@ def join_touching(geometries: Array, gaps: Array | float, owners: Array) -> tupl
         if len(each) > 1:
             joined[number] = shapely.union_all(geometries[each])
     return joined, firsts
+
+
+def _refusal(source: Source, raster: Raster, further_remedy: str) -> InputError:
+    listed = ", ".join(f"{value:g}" for value in raster.values[:6])
+    return InputError(
+        f"{source.name} should hold 0 and 1, or an id for each landslide, but holds {listed}"
+        f"{', ...' if len(raster.values) > 6 else ''}. If one of these means no data or no "
+        f"landslide, give it as `nodata`; otherwise reclassify the raster.{further_remedy}"
+    )
+
+
+def _strips(band: Band) -> Iterator[tuple[int, Array]]:
+    """A few rows at a time, so that memory follows the patches and not the area."""
+    height = max(_CELLS_AT_ONCE // band.window.width, 1)
+    for row in range(0, band.window.height, height):
+        yield row, band.read(Window(row, 0, height, band.window.width).clip(band.window))
+
+
+def _is_sparse(raster: Raster) -> bool:
+    marked = sum(int((cells > 0).sum()) for band in raster.bands for _, cells in _strips(band))
+    return marked <= _LARGEST_SHARE * sum(band.window.cells for band in raster.bands)
+
+
+def _trace(band: Band) -> tuple[Array, Array]:
+    """A geometry in the raster's CRS, and the value, of each 8-connected patch of one value."""
+    pieces, values = [], []
+    for row, cells in _strips(band):
+        marked = cells > 0
+        if marked.any():
+            corner = Affine(1, 0, 0, 0, -1, -row)
+            for outline, value in rasterio.features.shapes(cells, marked, transform=corner):
+                pieces.append(shapely.geometry.shape(outline))
+                values.append(round(value))
+    # Corners are whole numbers so far, so pieces that meet at one are found exactly.
+    patches, firsts = join_touching(np.array(pieces), 0, np.array(values))
+    placed = shapely.transform(
+        patches, lambda x, y: apply_affine(band.transform, x, -y), interleaved=False
+    )
+    return placed, np.array(values)[firsts]

@@ -12,9 +12,10 @@ from landslip.errors import InputError, Repair, within
 from landslip.grid import Grid
 from landslip.io import crs as crss
 from landslip.io.attributes import read_numbers
+from landslip.io.conditions import select_rows
 from landslip.io.coordinates import find_axes, read_coordinates
 from landslip.io.source import Source
-from landslip.io.tables import read_table, select_rows
+from landslip.io.tables import read_table
 
 # Gauges and regional inventories may lie this far from the area; a misread point lies much further.
 _NEAR_M = 100_000

@@ -3,28 +3,21 @@
 import csv
 import io
 import re
-import sqlite3
 import unicodedata
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
 from typing import Any
 
 import pandas as pd
 
 from landslip.errors import InputError, suggest
 from landslip.io import files
-from landslip.io.attributes import read_numbers
-from landslip.io.dates import read_dates
 from landslip.io.source import Source
 
 Rows = list[list[Any]]
 
 _SEPARATORS = ",;\t| "
 _HEADER_WITHIN_ROWS = 50
-_QUOTED = re.compile(r"""('[^']*')|"([^"]*)\"""")
-_COMPARED_WITH_DATE = re.compile(r"(`[^`]+`|\w+)\s*(?:[<>=!]+|between)\s*'\d{4}-\d\d-\d\d", re.I)
-_COMPARED_WITH_NUMBER = re.compile(r"(`[^`]+`|\w+)\s*(?:[<>]=?|between)\s*[-.\d]", re.I)
 
 
 def read_table(source: Source, is_header: Callable[[list[str]], bool], wanted: str) -> Any:
@@ -57,35 +50,6 @@ def read_table(source: Source, is_header: Callable[[list[str]], bool], wanted: s
     table = _frame(source, rows, start, strict=not is_workbook)
     table.attrs["separator"] = "" if is_workbook else key
     return table
-
-
-def select_rows(table: Any, source: Source) -> Any:
-    """The rows that meet the source's SQL condition, which means the same for every format."""
-    if not source.where:
-        return table
-    # SQLite would take a misspelt name in double quotes for text, and say nothing.
-    condition = _QUOTED.sub(lambda match: match[1] or f"`{match[2]}`", source.where)
-    dated = {name.strip("`").lower() for name in _COMPARED_WITH_DATE.findall(condition)}
-    sized = {name.strip("`").lower() for name in _COMPARED_WITH_NUMBER.findall(condition)}
-    names = [str(name) for name in table.columns if str(table[name].dtype) != "geometry"]
-    used = pd.DataFrame({n: table[n] for n in names if n.lower() in condition.lower()}, table.index)
-    for name in used.columns:
-        if name.lower() in dated:
-            used[name] = read_dates(used[name], source).dt.strftime("%Y-%m-%d")
-        elif name.lower() in sized:
-            # As text, 95 would be more than 100.
-            used[name] = read_numbers(used[name], source)
-    try:
-        with closing(sqlite3.connect(":memory:")) as database:
-            used.to_sql("features", database, index_label="row number")
-            query = f"SELECT `row number` FROM features WHERE ({condition}\n)"
-            chosen = [number for (number,) in database.execute(query)]
-    except (sqlite3.Error, pd.errors.DatabaseError, ValueError, OverflowError) as error:
-        raise InputError(
-            f'{source.name}: the condition "{source.where}" cannot be applied ({error}). Write one '
-            f"such as year <= 2006 or type = 'slide'. The columns are: {', '.join(names[:30])}."
-        ) from error
-    return table[table.index.isin(chosen)]
 
 
 def wrong_encoding(name: str) -> InputError:

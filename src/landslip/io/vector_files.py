@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import geopandas
+import numpy as np
 import pandas as pd
 import pyogrio
 import shapely
@@ -20,29 +21,39 @@ from landslip.io.crs import parse_crs
 from landslip.io.source import Source
 from landslip.io.tables import wrong_encoding
 
+LAYER_COLUMN = "source_layer"
+"""Where several layers are joined, the column that names each feature's."""
+
+_KML_DRAWING = ["altitudeMode", "tessellate", "extrude", "visibility", "drawOrder", "icon"]
+_GPX_VERTICES = ("route_points", "track_points")
 _SHAPEFILE_PARTS = ("shp", "shx", "dbf", "prj", "cpg")
 
 
 def layer_names(path: Path) -> list[str]:
     """The layers of a vector file that have geometries."""
     with _readable(path) as name:
-        return _spatial_layers(name)
+        return _Layers(Source(path=path), path, name).names
 
 
-def read_vector_file(source: Source) -> tuple[Any, str | None]:
-    """The features, numbered from 0 in the order of the file, and the CRS that it states."""
+def read_vector_file(source: Source) -> tuple[Any, str | None, list[Repair]]:
+    """The features, numbered from 0 in the order of the file; its CRS; and what was left out."""
     path = files.locate(source)
     with _readable(path) as name:
-        layers = _spatial_layers(name)
-        if source.layer != "*" or not layers:
-            return _read_layer(source, name, _choose_layer(source, layers))
-        frames, crss = zip(*(_read_layer(source, name, layer) for layer in layers), strict=True)
+        layers = _Layers(source, path, name)
+        chosen = layers.choose()
+        frames, crss = zip(*map(layers.read, chosen), strict=True)
     if len(set(crss)) > 1:
         raise InputError(f"the layers of {source.name} differ in CRS. Choose one as `layer`.")
-    return pd.concat(frames, ignore_index=True), crss[0]
+    frame = pd.concat(frames, ignore_index=True)
+    if len(chosen) > 1 and LAYER_COLUMN not in frame:
+        frame[LAYER_COLUMN] = np.repeat(chosen, [len(each) for each in frames])
+    repairs = _encoding_repairs(source, frame)
+    if layers.pictures:
+        repairs.append(Repair(source.name, "draped pictures skipped", layers.pictures))
+    return frame, crss[0], repairs
 
 
-def encoding_repairs(source: Source, frame: Any) -> list[Repair]:
+def _encoding_repairs(source: Source, frame: Any) -> list[Repair]:
     """A note, if a Shapefile has letters beyond ASCII and nothing states their encoding."""
     path = files.locate(source)
     if path.suffix.lower() != ".shp" or source.encoding or files.sidecar(path, "cpg"):
@@ -124,32 +135,71 @@ def _is_crs(path: Path) -> bool:
     return True
 
 
-def _spatial_layers(name: str) -> list[str]:
-    return [str(layer) for layer, shape in pyogrio.list_layers(name) if shape is not None]
+class _Layers:
+    """The layers of an open file."""
 
+    def __init__(self, source: Source, path: Path, gdal_name: str) -> None:
+        self.source, self.gdal_name, self.suffix = source, gdal_name, path.suffix.lower()
+        self.pictures = 0
+        self._read: dict[str, tuple[Any, str | None]] = {}
+        listed = pyogrio.list_layers(gdal_name)
+        self._spatial = [str(layer) for layer, shape in listed if shape is not None]
 
-def _choose_layer(source: Source, layers: list[str]) -> str:
-    if not layers:
-        raise InputError(f"{source.name} holds no features. Export the layer again.")
-    if source.layer is not None:
-        if source.layer not in layers:
-            hint = suggest(source.layer, layers)
-            raise InputError(f'{source.name} has no layer "{source.layer}". {hint}')
-        return source.layer
-    if len(layers) > 1:
-        raise InputError(
-            f"{source.name} holds several layers: {', '.join(layers[:30])}. "
-            f'Choose one, as in {{ path = "{source.name}", layer = "{layers[0]}" }}, '
-            'or join them all with `layer = "*"`.'
-        )
-    return layers[0]
+    @property
+    def names(self) -> list[str]:
+        """GDAL also lists a KML file's empty folders, and the vertices of a GPX file's lines."""
+        if self.suffix not in (".kml", ".kmz", ".gpx"):
+            return self._spatial
+        return [n for n in self._spatial if n not in _GPX_VERTICES and len(self.read(n)[0])]
+
+    def choose(self) -> list[str]:
+        """Those that the source asks for."""
+        name, wanted = self.source.name, self.source.layer
+        if wanted in self._spatial:
+            return [wanted]
+        names = self.names
+        if not names:
+            raise InputError(f"{name} holds no features. Export the layer again.")
+        if wanted not in (None, "*"):
+            raise InputError(f'{name} has no layer "{wanted}". {suggest(wanted, names)}')
+        if wanted is None and len(names) > 1:
+            raise InputError(
+                f"{name} holds several layers: {', '.join(names[:30])}. "
+                f'Choose one, as in {{ path = "{name}", layer = "{names[0]}" }}, '
+                'or join them all with `layer = "*"`.'
+            )
+        return names
+
+    def read(self, layer: str) -> tuple[Any, str | None]:
+        """A layer's features, and the CRS that it states."""
+        if layer not in self._read:
+            frame, crs = _read_layer(self.source, self.gdal_name, layer)
+            if self.suffix in (".kml", ".kmz") and "tessellate" in frame:
+                # GDAL gives a picture's frame as a polygon, but without a drawn one's settings.
+                pictures = frame["tessellate"].isna() & (frame.geom_type == "Polygon")
+                self.pictures += int(pictures.sum())
+                frame = frame[~pictures].drop(columns=_KML_DRAWING, errors="ignore")
+            self._read[layer] = frame, crs
+        return self._read[layer]
 
 
 def _read_layer(source: Source, name: str, layer: str) -> tuple[Any, str | None]:
-    about, _, shapes, columns = pyogrio.raw.read(
-        name, layer=layer, encoding=source.encoding, force_2d=True
+    about, ids, shapes, columns = pyogrio.raw.read(
+        name, layer=layer, encoding=source.encoding, force_2d=True, return_fids=True
     )
     table = pd.DataFrame(dict(zip(about["fields"], columns, strict=True)), range(len(shapes)))
     table = table.drop(columns="geometry", errors="ignore")
+    id_column = _id_column(name, layer, ids)
+    if id_column and id_column.lower() not in map(str.lower, table.columns):
+        table.insert(0, id_column, ids)
     geometries = shapely.from_wkb(shapes, on_invalid="fix")
     return geopandas.GeoDataFrame(table, geometry=geometries), about["crs"]
+
+
+def _id_column(name: str, layer: str, ids: Any) -> str:
+    """What a GIS calls the ids that the file keeps apart from its attributes, if it does."""
+    suffix = Path(name).suffix.lower()
+    if suffix in (".gpkg", ".gdb"):
+        return str(pyogrio.read_info(name, layer=layer)["fid_column"])
+    is_numbered = suffix in (".geojson", ".json") and (ids != np.arange(len(ids))).any()
+    return "id" if is_numbered else ""

@@ -1,11 +1,13 @@
 """Features of any format as sound geometries in one CRS, and features as cells."""
 
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import geopandas
 import numpy as np
+import pandas as pd
 import rasterio.features
 import shapely
 from affine import Affine
@@ -14,12 +16,12 @@ from numpy.typing import ArrayLike, NDArray
 from landslip.errors import InputError, Repair, suggest
 from landslip.grid import Grid
 from landslip.io import crs as crss
-from landslip.io.files import form_of
+from landslip.io.conditions import select_rows
+from landslip.io.files import each_file, form_of
 from landslip.io.lattice import Lattice
 from landslip.io.points import read_points
 from landslip.io.source import Source
-from landslip.io.tables import select_rows
-from landslip.io.vector_files import encoding_repairs, read_vector_file
+from landslip.io.vector_files import read_vector_file
 
 # Rasterio swaps the process's warning filters while it burns, which threads must not interleave.
 _BURNING = threading.Lock()
@@ -35,14 +37,21 @@ class Features:
     frame: Any
     repairs: tuple[Repair, ...] = ()
 
+    def find_column(self, name: str) -> str | None:
+        """The column of this name. Letter case matters only between two of one name."""
+        names = self.frame.columns.drop("geometry")
+        alike = [str(each) for each in names if each.lower() == name.lower()]
+        if len(alike) == 1:
+            return alike[0]
+        return name if name in alike else None
+
     def column(self, name: str, source: Source) -> Any:
-        """An attribute of each feature. Letter case matters only between two of one name."""
-        names = [str(each) for each in self.frame.columns if each != "geometry"]
-        alike = [each for each in names if each.lower() == name.lower()]
-        name = alike[0] if len(alike) == 1 else name
-        if name not in names:
-            raise InputError(f'{source.name} has no column "{name}". {suggest(name, names)}')
-        return self.frame[name]
+        """An attribute of each feature."""
+        found = self.find_column(name)
+        if found is None:
+            hint = suggest(name, self.frame.columns.drop("geometry"))
+            raise InputError(f'{source.name} has no column "{name}". {hint}')
+        return self.frame[found]
 
     def require_overlap(self, source: Source, grid: Grid) -> None:
         """Refuse features of which none touches a grid."""
@@ -54,16 +63,40 @@ def read_features(source: Source, crs: str | None, *, near: Grid | None = None) 
     """Valid, non-empty 2-D geometries in `crs`, or with `None` in their own.
 
     The index is the feature's number in the file, from 0; in a table, it is the row's number as a
-    spreadsheet shows it. `near` is the area where a table's points are expected, which settles
-    their CRS and the order of their axes.
+    spreadsheet shows it; and with several files, it is text such as "7 of a.shp". `near` is the
+    area where a table's points are expected, which settles their CRS and the order of their axes.
     """
-    frame, found, repairs = _read(source, crs, near)
-    frame, skipped = _without_empty(frame, source, "features with no geometry skipped")
-    own, assumed = crss.resolve_crs(source, found, tuple(frame.total_bounds))
-    if near and crs and crss.parse_crs(own).is_geographic:
-        frame = _trimmed(frame, crss.move_bounds(near.bounds, near.crs, own))
-    placed = place_features(frame, source, own, crs or own)
-    return Features(placed.frame, (*repairs, *skipped, *assumed, *placed.repairs))
+    sources = each_file(source)
+    first = _read_file(sources[0], crs, near)
+    if len(sources) == 1:
+        return first
+    target = crs or crss.spell(first.frame.crs.to_wkt())
+    parts = [first, *(_read_file(each, target, near) for each in sources[1:])]
+    frames = [
+        part.frame.set_axis([f"{number} of {name}" for number in part.frame.index])
+        for part, name in zip(parts, distinct_names(sources), strict=True)
+    ]
+    return Features(join_frames(frames), tuple(each for part in parts for each in part.repairs))
+
+
+def distinct_names(sources: Sequence[Source]) -> list[str]:
+    """The name of each file, with its folder or a number where it takes that to tell them apart."""
+    names = [each.name for each in sources]
+    if len(set(names)) < len(names):
+        names = [f"{each.path.parent.name}/{each.name}" for each in sources]
+    if len(set(names)) < len(names):
+        names = [f"{name} ({number})" for number, name in enumerate(names, 1)]
+    return names
+
+
+def join_frames(frames: Sequence[Any]) -> Any:
+    """The rows of several files. Columns whose names differ only in letter case become one."""
+    spellings: dict[str, str] = {}
+    renamed = []
+    for frame in frames:
+        names = {name: spellings.setdefault(name.lower(), name) for name in frame.columns}
+        renamed.append(frame.rename(columns={a: b for a, b in names.items() if b not in frame}))
+    return pd.concat(renamed)
 
 
 def place_features(frame: Any, source: Source, own: str, target: str) -> Features:
@@ -145,6 +178,16 @@ def burn(
     return out
 
 
+def _read_file(source: Source, crs: str | None, near: Grid | None) -> Features:
+    frame, found, repairs = _read(source, crs, near)
+    frame, skipped = _without_empty(frame, source, "features with no geometry skipped")
+    own, assumed = crss.resolve_crs(source, found, tuple(frame.total_bounds))
+    if near and crs and crss.parse_crs(own).is_geographic:
+        frame = _trimmed(frame, crss.move_bounds(near.bounds, near.crs, own))
+    placed = place_features(frame, source, own, crs or own)
+    return Features(placed.frame, (*repairs, *skipped, *assumed, *placed.repairs))
+
+
 def _read(
     source: Source, crs: str | None, near: Grid | None
 ) -> tuple[Any, str | None, list[Repair]]:
@@ -156,8 +199,8 @@ def _read(
     if source.held:
         frame = source.held.value.reset_index(drop=True).rename(columns=str)
         return select_rows(frame, source), frame.crs.to_wkt() if frame.crs else None, []
-    frame, found = read_vector_file(source)
-    return select_rows(frame, source), found, encoding_repairs(source, frame)
+    frame, found, repairs = read_vector_file(source)
+    return select_rows(frame, source), found, repairs
 
 
 def _without_empty(frame: Any, source: Source, what: str) -> tuple[Any, list[Repair]]:

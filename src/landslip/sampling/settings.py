@@ -1,6 +1,6 @@
 """The study file's [inventory] and [sampling] tables."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -9,7 +9,7 @@ from landslip.models.drawing import Drawing
 
 
 class Inventory(Source):
-    """The landslides: points, polygons, a table of coordinates, or a 0/1 raster.
+    """The landslides: points, polygons, a table of coordinates, or a raster of marks or ids.
 
     It takes `path`, and the other keys of a file, directly.
     """
@@ -19,7 +19,9 @@ class Inventory(Source):
     weight: Literal["landslide", "area"] = "landslide"
     """Whether each landslide counts once, or each of its cells does, as in the papers."""
     label: str | None = None
-    """A 0/1 column whose zeros are not landslides."""
+    """A 0/1 column whose zeros are not landslides; or `""` to say that every row is one."""
+    accuracy_m: Annotated[float, Field(ge=0)] | str | None = None
+    """How far positions may be out: a number, or a column. Rows too far out are left out."""
     date: str | None = None
     """The column of dates or years, for a split in time."""
 

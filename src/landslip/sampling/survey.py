@@ -45,12 +45,11 @@ class Survey:
 
 def find_landslides(inventory: Inventory, ground: Ground) -> Survey:
     """The inventory's landslides in the area. Each that is not there is counted."""
-    key = fingerprint(inventory), inventory.label, inventory.date, ground.grid
+    columns = inventory.model_dump(include={"label", "date", "accuracy_m"})
+    key = fingerprint(inventory), *columns.values(), ground.grid
     # The checks read the inventory first, and a large one should not be read again.
     if (found := _last_read.get(key)) is None:
-        features = read_inventory(
-            inventory, ground.grid, label=inventory.label, date=inventory.date
-        )
+        features = read_inventory(inventory, ground.grid, **columns)
         found = features, cells_of(np.asarray(features.frame.geometry), ground.grid)
         _last_read.clear()
         _last_read[key] = found

@@ -1,0 +1,302 @@
+"""Rows that are not landslides draw a question, whose remedy works, and other rows draw none."""
+
+import re
+import tomllib
+
+import geopandas
+import numpy as np
+import pandas as pd
+import pyproj
+import pytest
+import shapely
+from geodata import CRS, NORTH, WEST, counts, with_options, write_raster, write_vector
+
+from landslip.errors import InputError
+from landslip.grid import Grid
+from landslip.io.inventory import read_inventory
+from landslip.io.outlines import write_landslides
+from landslip.io.source import Source
+
+pytestmark = pytest.mark.filterwarnings("error", "ignore:Conversion of an array with ndim")
+
+GRID = Grid(CRS, WEST, NORTH, 30.0, 200, 200)
+XY = np.array([(WEST + 400 + 700 * (n % 8), NORTH - 400 - 1100 * (n // 8)) for n in range(40)])
+POINTS = shapely.points(XY)
+DISCS = shapely.buffer(POINTS, 60)
+ROAD = shapely.LineString([(WEST, NORTH - 900), (WEST + 5000, NORTH - 1000)])
+to_degrees = pyproj.Transformer.from_crs(CRS, 4326, always_xy=True).transform
+
+
+def table(tmp_path, name="slides.csv", **columns):
+    pd.DataFrame({"x": XY[:, 0], "y": XY[:, 1], **columns}).to_csv(tmp_path / name, index=False)
+    return Source(path=tmp_path / name)
+
+
+def question(source, **options):
+    with pytest.raises(InputError) as caught:
+        read_inventory(source, GRID, **options)
+    (problem,) = caught.value.problems
+    return problem
+
+
+def advised(problem, key):
+    """The value that a message gives a key, as a user would paste it into a study file."""
+    return tomllib.loads(re.search(rf'{key} = "(\\.|[^"])*"', problem)[0])[key]
+
+
+def follow(source, **options):
+    """The landslides that are left by the condition that the question offers."""
+    where = advised(question(source, **options), "where")
+    return read_inventory(source.model_copy(update={"where": where}), GRID, **options).frame
+
+
+def assert_at(frame, places):
+    found = shapely.get_coordinates(frame.centroid)
+    np.testing.assert_allclose(found, places, rtol=0, atol=3)
+
+
+@pytest.mark.parametrize(
+    ("name", "yes", "no"),
+    [
+        ("type", "landslide", "stable"),
+        ("class", "case", "control"),
+        ("class", 1, 2),
+        ("group", 10, 20),
+        ("Id", 1, -1),
+        ("k", "A", "B"),
+        ("code", "C1", "C2"),
+        ("hazard type", "Debris flow", "Flash flood"),
+        ("hazard", "landslide", "other"),
+        ("tür", "heyelan", "heyelan yok"),
+        ("loại", "trượt lở", "không trượt lở"),
+        ("灾害类型", "滑坡", "地面塌陷"),
+        ("είδος", "κατολίσθηση", "πλημμύρα"),
+        ("source", "field", "random"),
+        ("remark", "d'origine", "témoin"),
+    ],
+)
+@pytest.mark.parametrize("others", [4, 19])
+@pytest.mark.parametrize("form", ["csv", "gpkg"])
+def test_other_rows_draw_a_question_in_any_words(tmp_path, name, yes, no, others, form):
+    column = {name: [yes] * (40 - others) + [no] * others}
+    if form == "csv":
+        source = table(tmp_path, **column)
+    else:
+        source = write_vector(tmp_path / "a.gpkg", DISCS, **column)
+    assert f'"{name}"' in question(source)
+    assert_at(follow(source), XY[: 40 - others])
+    assert len(read_inventory(source, GRID, label="").frame) == 40
+
+
+@pytest.mark.parametrize(("yes", "no"), [("Landslide {}", "Stable {}"), ("H-{:03}", "D-{:03}")])
+def test_numbered_names_are_groups_too(tmp_path, yes, no):
+    names = [(yes if number < 25 else no).format(number) for number in range(40)]
+    assert_at(follow(table(tmp_path, name=yes[0] + ".csv", Name=names)), XY[:25])
+
+
+def test_a_mark_on_only_some_rows_draws_a_question(tmp_path):
+    assert_at(follow(table(tmp_path, landslide=["x"] * 30 + [""] * 10)), XY[:30])
+
+
+def test_an_ordinary_inventory_draws_no_question(tmp_path):
+    columns = {
+        "type": ["Debris flow", "rockfall", "shallow slide", "Complex", "other", "unknown"],
+        "tipo": ["Deslizamiento rotacional", "Caída de rocas", "flujo"],
+        "灾害类型": ["滑坡", "小型崩塌", "泥石流"],
+        "status": ["active", "dormant"],
+        "Year_obs": [2005, 2006],
+        "seen": ["2008-05-12", "2013-04-20"],
+        "trigger": ["storm", "earthquake"],
+        "confidence": [1, 2, 3],
+        "MappedBy": ["AB", "CD"],
+        "lithology": ["granite", "shale"],
+        "depth_m": [1, 2],
+        "fatalities": [0, 0, 1],
+        "location_accuracy": ["exact", "50 m", "unknown"],
+        "GRID_CODE": [1],
+        "id": [f"LS_{number}" for number in range(40)],
+        "place": [f"Behind {letter}{letter}" for letter in map(chr, range(0x3B1, 0x3B1 + 40))],
+    }
+    source = table(tmp_path, **{name: np.resize(cells, 40) for name, cells in columns.items()})
+    assert_at(read_inventory(source, GRID).frame, XY)
+
+
+def test_a_condition_settles_only_the_columns_that_it_names(tmp_path):
+    source = table(tmp_path, zone=["n", "s"] * 20, kind=["A"] * 30 + ["B"] * 10)
+    assert_at(follow(with_options(source, where="zone = 'n'")), XY[:30:2])
+
+
+@pytest.mark.parametrize("shapes", [POINTS, DISCS])
+@pytest.mark.parametrize(
+    "other",
+    [shapely.box(*GRID.bounds), shapely.box(WEST, NORTH - 2000, WEST + 2000, NORTH).exterior, ROAD],
+)
+def test_an_outline_or_a_road_draws_a_question(tmp_path, shapes, other):
+    other = shapely.LineString(other) if other.geom_type == "LinearRing" else other
+    source = write_vector(tmp_path / "a.gpkg", [*shapes[:7], other, *shapes[7:]])
+    assert_at(follow(source), XY)
+    kept = read_inventory(source, GRID, label="")
+    assert len(kept.frame) == 41
+    assert "look like" in str(kept.repairs)
+
+
+def test_a_large_landslide_among_small_ones_is_no_outline(tmp_path):
+    radii = np.geomspace(10, 500, 40)
+    source = write_vector(tmp_path / "a.gpkg", shapely.buffer(POINTS, radii))
+    assert len(read_inventory(source, GRID).frame) == 40
+
+
+@pytest.mark.parametrize(("turns", "closed"), [(1, True), (0.95, True), (1.04, True), (0.6, False)])
+def test_a_path_that_nearly_closes_is_an_outline(tmp_path, turns, closed):
+    angles = np.linspace(0, 2 * np.pi * turns, 60)
+    ring = 70 * np.column_stack([np.cos(angles), np.sin(angles)])
+    source = write_vector(tmp_path / "a.gpkg", [shapely.LineString(ring + xy) for xy in XY])
+    areas = read_inventory(source, GRID).frame.area
+    np.testing.assert_allclose(areas, np.pi * 70**2 * closed, rtol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("name", "near", "far"),
+    [
+        ("location_accuracy", "exact", "5km"),
+        ("Precisión (m)", 20, 2500),
+        ("uncertainty_km", 0.1, 1),
+        ("PosAcc", "< 50 m", "100-1,000 m"),
+    ],
+)
+def test_positions_stated_to_be_far_out_draw_a_question(tmp_path, name, near, far):
+    source = table(tmp_path, **{name: [near] * 28 + [far] * 12})
+    for label in (None, ""):
+        assert advised(question(source, label=label), "accuracy_m") == name
+    assert_at(read_inventory(source, GRID, accuracy_m=name).frame, XY[:28])
+    assert len(read_inventory(source, GRID, accuracy_m=30).frame) == 40
+    assert len(read_inventory(source, Grid(CRS, WEST, NORTH, 1000.0, 6, 6)).frame) == 40
+    assert "cell_size_m" in question(source, accuracy_m=1000)
+
+
+def placemarks(places):
+    points = (f"<Point><coordinates>{x},{y}</coordinates></Point>" for x, y in places)
+    return "".join(f"<Placemark>{point}</Placemark>" for point in points)
+
+
+def kml(tmp_path, body, **options):
+    head = '<kml xmlns="http://www.opengis.net/kml/2.2"><Document>'
+    (tmp_path / "slides.kml").write_text(f"{head}{body}</Document></kml>", "utf-8")
+    return Source(path=tmp_path / "slides.kml", **options)
+
+
+def folder(name, places):
+    angles = np.column_stack(to_degrees(*places.T))
+    return f"<Folder><name>{name}</name>{placemarks(angles)}</Folder>"
+
+
+def test_a_draped_picture_is_no_landslide_and_no_layer(tmp_path):
+    box = "<north>31.17</north><south>31.13</south><east>103.58</east><west>103.54</west>"
+    picture = f"<GroundOverlay><LatLonBox>{box}</LatLonBox></GroundOverlay>"
+    features = read_inventory(kml(tmp_path, picture + folder("Mine", XY)), GRID)
+    assert_at(features.frame, XY)
+    assert counts(features.repairs) == {"draped pictures skipped": 1}
+
+
+def test_folders_are_joined_only_if_all_may_hold_landslides(tmp_path):
+    years = folder("2008", XY[:20]) + folder("Debris flows 2013", XY[20:38])
+    assert_at(read_inventory(kml(tmp_path, years, layer="*"), GRID).frame, XY[:38])
+    assert_at(follow(kml(tmp_path, years + folder("Dörfer", XY[38:]), layer="*")), XY[:38])
+
+
+def test_the_track_of_a_day_in_the_field_is_no_landslide(tmp_path):
+    places = [f'lon="{x}" lat="{y}"' for x, y in zip(*to_degrees(*XY.T), strict=True)]
+    marks, walk = ("".join(f"<{tag} {each}/>" for each in places) for tag in ("wpt", "trkpt"))
+    head = '<gpx version="1.1" creator="x" xmlns="http://www.topografix.com/GPX/1/1">'
+    path = tmp_path / "a.gpx"
+    path.write_text(f"{head}{marks}<trk><trkseg>{walk}</trkseg></trk></gpx>")
+    assert "layers: waypoints, tracks." in question(Source(path=path))
+    assert_at(read_inventory(Source(path=path, layer="*"), GRID).frame, XY)
+    path.write_text(f"{head}{marks}</gpx>")
+    assert_at(read_inventory(Source(path=path), GRID).frame, XY)
+
+
+def test_points_and_polygons_in_several_files_are_one_inventory(tmp_path):
+    write_vector(tmp_path / "slides_a.shp", POINTS[:20], YEAR=[2001] * 20)
+    discs = geopandas.GeoSeries(DISCS[20:], crs=CRS).to_crs(4326)
+    write_vector(tmp_path / "slides_b.gpkg", discs, crs=4326, year=[2002] * 20)
+    for path in ([tmp_path / "slides_a.shp", tmp_path / "slides_b.gpkg"], tmp_path / "slides_*"):
+        frame = read_inventory(Source(path=path), GRID, date="year").frame
+        assert_at(frame, XY)
+        assert list(frame["date"].dt.year) == list(frame["YEAR"]) == [2001] * 20 + [2002] * 20
+        assert list(frame["source_file"][[0, 39]]) == ["slides_a.shp", "slides_b.gpkg"]
+    write_vector(tmp_path / "wells.shp", POINTS[:3])
+    assert "also takes in wells.shp" in question(Source(path=tmp_path / "*"))
+
+
+def test_a_landslide_mapped_as_both_a_point_and_a_polygon_counts_once(tmp_path):
+    points = write_vector(tmp_path / "a.shp", POINTS)
+    polygons = write_vector(tmp_path / "b.shp", DISCS[:15])
+    frame = read_inventory(Source(path=[points.path, polygons.path]), GRID).frame
+    assert frame.geom_type.value_counts().to_dict() == {"Point": 25, "Polygon": 15}
+
+
+def test_a_question_about_one_file_of_several_has_an_answer_for_that_file(tmp_path):
+    mixed = table(tmp_path, kind=["slide"] * 30 + ["well"] * 10)
+    other = write_vector(tmp_path / "b.shp", DISCS[35:])
+    where = advised(question(Source(path=[mixed.path, other.path])), "where")
+    source = Source(path=[{"path": mixed.path, "where": where}, other.path])
+    assert_at(read_inventory(source, GRID).frame, [*XY[:30], *XY[35:]])
+
+
+def test_a_raster_of_ids_has_a_landslide_for_each_id(tmp_path):
+    ids = np.zeros((200, 200), np.int16)
+    for number in range(8):
+        # They touch one another, and each is broken in two.
+        ids[[10, 11, 13], 2 * number : 2 * number + 2] = 101 + number
+    frame = read_inventory(write_raster(tmp_path / "a.tif", ids), GRID).frame
+    assert dict(zip(frame["value"], frame.area, strict=True)) == dict.fromkeys(
+        range(101, 109), 5400
+    )
+
+
+def test_a_raster_of_classes_is_not_taken_for_ids(tmp_path):
+    classes = np.zeros((200, 200), np.uint8)
+    classes[::20, ::20] = np.random.default_rng(0).integers(1, 7, (10, 10))
+    source = write_raster(tmp_path / "a.tif", classes)
+    assert advised(question(source), "label") == ""
+    assert len(read_inventory(source, GRID, label="").frame) == 100
+    units = write_raster(tmp_path / "b.tif", np.indices((200, 200), np.uint8)[0] // 20 + 1)
+    assert "reclassify" in question(units, label="")
+
+
+def test_mistyped_dates_are_all_named_at_once(tmp_path):
+    years = ["Placemark", "202", "20123", "202"] + ["2012"] * 36
+    source = table(tmp_path, year=years)
+    problem = question(source, date="year")
+    assert '"Placemark" (row 2), "202" (row 3, 5), "20123" (row 4)' in problem
+    assert_at(follow(source, date="year"), XY[4:])
+
+
+def test_the_users_columns_are_kept_and_not_mistaken_for_ours(tmp_path):
+    own = {
+        "date": ["spring"] * 40,
+        "year": [2008] * 40,
+        "Landslide": [f"{number:03}" for number in range(40)],
+        "fid": [7] * 40,
+        "geom": [[1, 2]] * 40,
+    }
+    source = Source(path=geopandas.GeoDataFrame(own, geometry=POINTS, crs=CRS))
+    assert "date" not in read_inventory(source, GRID).frame
+    frame = read_inventory(source, GRID, date="year").frame
+    assert set(frame["date"]) == {pd.Timestamp(2008, 1, 1)}
+    write_landslides(tmp_path / "used.gpkg", frame[5:])
+    written = geopandas.read_file(tmp_path / "used.gpkg").drop(columns="geometry").iloc[0]
+    assert written.to_dict() == {
+        "landslide": 5,
+        "date": "spring",
+        "year": 2008,
+        "Landslide (2)": "005",
+        "fid": 7,
+        "geom": "[1, 2]",
+    }
+
+
+def test_a_geopackages_own_ids_are_kept(tmp_path):
+    source = write_vector(tmp_path / "a.gpkg", POINTS[:3], fid=[11, 25, 90])
+    assert list(read_inventory(source, GRID).frame["fid"]) == [11, 25, 90]
