@@ -11,12 +11,14 @@ from landslip.compiled import Array
 from landslip.errors import InputError, Repair
 from landslip.execution import Runner
 from landslip.factors.cache import Cache
+from landslip.factors.contour_dem import grid_contours
+from landslip.factors.contours import Contours, are_contours, read_contours
 from landslip.factors.grid_choice import grid_over
 from landslip.factors.ground import Elevation, Ground
 from landslip.factors.masks import make_mask
 from landslip.grid import Grid, Window, enclose
 from landslip.io.crs import is_same, parse_crs
-from landslip.io.files import expand, fingerprint
+from landslip.io.files import each_file, expand, fingerprint
 from landslip.io.heights import check_heights, metres_per_unit
 from landslip.io.layer import Layer
 from landslip.io.rasters import Raster, open_headers
@@ -28,7 +30,8 @@ class Area(Settings):
     """Where to map, and on which grid."""
 
     dem: Annotated[tuple[Source, ...], BeforeValidator(as_list)] | None = None
-    """The DEM: a raster, a list of tiles, a pattern such as `"tiles/*.hgt"`, or a zip of tiles."""
+    """The DEM: a raster, a list of tiles, a pattern such as `"tiles/*.hgt"`, or a zip of tiles.
+    It may also be contour lines, with any spot heights, from which a DEM is made."""
     like: Source | None = None
     """With no DEM, the raster whose grid to use and whose cells with data to map."""
     boundary: Source | None = None
@@ -48,8 +51,14 @@ class Area(Settings):
 
     @property
     def base(self) -> list[Source]:
-        """The raster that sets the grid, as one source for each of its tiles."""
-        return [tile for source in self.dem or [self.like] if source for tile in expand(source)]
+        """The raster or the contours that set the grid, as one source for each tile."""
+        split = each_file if self.has_contours else expand
+        return [tile for source in self.dem or [self.like] if source for tile in split(source)]
+
+    @property
+    def has_contours(self) -> bool:
+        """Whether the DEM is to be made from contour lines."""
+        return any(map(are_contours, self.dem or ()))
 
     @property
     def sources(self) -> list[Source]:
@@ -58,18 +67,20 @@ class Area(Settings):
 
 
 def choose_grid(area: Area) -> Grid:
-    """The grid that covers the DEM. Only headers are read."""
-    return grid_over(open_headers(area.base), crs=area.crs, cell_size_m=area.cell_size_m)
+    """The grid that covers the DEM. Of a raster, only headers are read."""
+    return grid_over(_open_base(area), crs=area.crs, cell_size_m=area.cell_size_m)
 
 
 def prepare_ground(area: Area, cache_folder: Path, runner: Runner) -> Ground:
     """Find the cells to map: those with data, inside the boundary and not excluded."""
-    raster = open_headers(area.base)
+    raster = _open_base(area)
     grid = grid_over(raster, crs=area.crs, cell_size_m=area.cell_size_m)
     cache = Cache(cache_folder, grid, runner)
-    base = [band.fingerprint for band in raster.bands]
+    base = raster.fingerprints
     elevation = None
-    if area.dem:
+    if isinstance(raster, Contours):
+        elevation = Elevation(cache.layer("dem", base), grid_contours(raster, cache).read)
+    elif area.dem:
         heights = partial(_heights, raster, metres_per_unit(raster), grid)
         elevation = Elevation(cache.layer("dem", base), heights)
     masks = [source and fingerprint(source) for source in (area.boundary, area.exclude)]
@@ -89,16 +100,22 @@ def mask_layer(source: Source, ground: Ground) -> tuple[Layer, tuple[Repair, ...
     return make_mask(source, ground.cache, ground.tiles)
 
 
+def _open_base(area: Area) -> Raster | Contours:
+    return read_contours(area.base) if area.has_contours else open_headers(area.base)
+
+
 def _heights(raster: Raster, to_metres: float, grid: Grid, tile: Window) -> Array:
     heights = raster.read(grid[tile], "surface")
     return heights if to_metres == 1 else (heights * np.float64(to_metres)).astype(np.float32)
 
 
 def _find_cells(
-    area: Area, raster: Raster, cache: Cache, elevation: Elevation | None, mask: Layer
+    area: Area, raster: Raster | Contours, cache: Cache, elevation: Elevation | None, mask: Layer
 ) -> dict[str, Any]:
-    raster.require_clear_nodata()
-    repairs = [*raster.repairs, *(check_heights(raster) if elevation else [])]
+    repairs = list(raster.repairs)
+    if isinstance(raster, Raster):
+        raster.require_clear_nodata()
+        repairs += check_heights(raster) if elevation else []
     if not is_same(raster.bounds, raster.crs, cache.grid.crs):
         grid_name = f"{parse_crs(cache.grid.crs).name} with {cache.grid.cell_size_m:g} m cells"
         repairs.append(Repair(raster.name, f"reprojected to {grid_name}"))
@@ -110,7 +127,8 @@ def _find_cells(
     if area.exclude:
         exclude, mended = make_mask(area.exclude, cache, tiles)
         repairs += mended
-    task = partial(_mask_tile, raster, elevation, boundary, exclude, mask)
+    base = elevation or open_headers(area.base)
+    task = partial(_mask_tile, base, boundary, exclude, mask)
     results = cache.runner.run("Finding the area", task, tiles)
     used = [(tile, *result) for tile, result in zip(tiles, results, strict=True) if result[0]]
     if not used:
@@ -130,8 +148,7 @@ def _find_cells(
 
 
 def _mask_tile(
-    raster: Raster,
-    elevation: Elevation | None,
+    base: Elevation | Raster,
     boundary: Layer | None,
     exclude: Layer | None,
     mask: Layer,
@@ -143,13 +160,13 @@ def _mask_tile(
         wanted &= exclude.read(tile) == 0
     kept = wanted
     if wanted.any():
-        if elevation is None:
-            values = raster.read(mask.grid[tile], "categorical")
-        elif elevation.layer.has(tile):
-            values = elevation.layer.read(tile)
+        if isinstance(base, Raster):
+            values = base.read(mask.grid[tile], "categorical")
+        elif base.layer.has(tile):
+            values = base.layer.read(tile)
         else:
-            values = elevation.align(tile)
-            elevation.layer.write(tile, values)
+            values = base.align(tile)
+            base.layer.write(tile, values)
         kept = wanted & ~np.isnan(values)
     cells = int(np.count_nonzero(kept))
     mask.write(tile, kept if 0 < cells < tile.cells else np.asarray(cells > 0))

@@ -1,6 +1,7 @@
 """Choosing a grid that covers a raster, keeps its cells where it can, and is true to scale."""
 
 import math
+from typing import Protocol
 
 import numpy as np
 
@@ -19,14 +20,32 @@ _GOOD_SCALE_ERROR = 0.005
 _WORST_SCALE_ERROR = 0.03
 
 
-def grid_over(raster: Raster, *, crs: str | None, cell_size_m: float | None) -> Grid:
+class Coverage(Protocol):
+    """A raster, or contour lines that stand for one."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def crs(self) -> str: ...
+
+    @property
+    def bounds(self) -> crss.Bounds: ...
+
+    @property
+    def cell_size_m(self) -> float: ...
+
+
+def grid_over(raster: Coverage, *, crs: str | None, cell_size_m: float | None) -> Grid:
     """The grid over a raster, with the CRS and the cell size if they are given."""
     crs = _check_crs(raster, crss.spell(crs)) if crs else _default_crs(raster)
     west, south, east, north = crss.move_bounds(raster.bounds, raster.crs, crs)
-    same = crss.is_same(raster.bounds, raster.crs, crs)
-    size = cell_size_m or (same and _own_cell_size(raster)) or _rounded(raster.cell_size_m)
+    own_size, keeps_corner = None, False
+    if isinstance(raster, Raster) and crss.is_same(raster.bounds, raster.crs, crs):
+        own_size, keeps_corner = _own_cell_size(raster), True
+    size = cell_size_m or own_size or _rounded(raster.cell_size_m)
     _check_size(raster, size, (east - west) / size, (north - south) / size)
-    if not same:
+    if not keeps_corner:
         west, north = math.floor(west / size) * size, math.ceil(north / size) * size
     height, width = (math.ceil(span / size - 0.01) for span in (north - south, east - west))
     return Grid(crs, west, north, size, height, width)
@@ -43,7 +62,7 @@ def _rounded(size: float) -> float:
     return float(f"{size:.2g}")
 
 
-def _check_size(raster: Raster, size: float, width: float, height: float) -> None:
+def _check_size(raster: Coverage, size: float, width: float, height: float) -> None:
     remedy = (
         f"`cell_size_m` is in metres, not degrees; the cells of {raster.name} are about "
         f"{_rounded(raster.cell_size_m):g} m."
@@ -59,7 +78,7 @@ def _check_size(raster: Raster, size: float, width: float, height: float) -> Non
         raise InputError(f"cells of {size:g} m give a grid under three cells across. {remedy}")
 
 
-def _default_crs(raster: Raster) -> str:
+def _default_crs(raster: Coverage) -> str:
     errors = {crs: _scale_error(raster, crs) for crs in (raster.crs, _utm_zone(raster))}
     for limit in (_GOOD_SCALE_ERROR, _WORST_SCALE_ERROR):
         for crs, error in errors.items():
@@ -67,11 +86,11 @@ def _default_crs(raster: Raster) -> str:
                 return crs
     raise InputError(
         f"{raster.name} ({crss.place(raster.bounds, raster.crs)}) is too wide for one UTM zone. "
-        "Give the country's own projection as `crs` under [area], or clip the raster."
+        "Give the country's own projection as `crs` under [area], or clip the layer."
     )
 
 
-def _check_crs(raster: Raster, crs: str) -> str:
+def _check_crs(raster: Coverage, crs: str) -> str:
     error = _scale_error(raster, crs)
     if error > _WORST_SCALE_ERROR:
         fault = (
@@ -86,13 +105,13 @@ def _check_crs(raster: Raster, crs: str) -> str:
     return crs
 
 
-def _utm_zone(raster: Raster) -> str:
+def _utm_zone(raster: Coverage) -> str:
     west, south, east, north = crss.move_bounds(raster.bounds, raster.crs, crss.LONGITUDE_LATITUDE)
     zone = int(((west + east) / 2 + 180) // 6) % 60 + 1
     return f"EPSG:{(32600 if south + north >= 0 else 32700) + zone}"
 
 
-def _scale_error(raster: Raster, crs: str) -> float:
+def _scale_error(raster: Coverage, crs: str) -> float:
     """The largest relative error of a distance over the raster; infinite if the CRS is no use."""
     parsed = crss.parse_crs(crs)
     west, south, east, north = bounds = crss.move_bounds(raster.bounds, raster.crs, crs)

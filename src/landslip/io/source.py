@@ -47,6 +47,8 @@ class Source(Settings):
     """A table's column of longitudes or eastings, if it has an unusual name."""
     y: str | None = None
     """A table's column of latitudes or northings."""
+    z: str | None = None
+    """The column of heights of contour lines, or `"geometry"` for the lines' own Z."""
     angles: Literal["decimal", "packed"] | None = None
     """Whether 103.3512 in a table is in decimal degrees, or packs 103°35′12″."""
     decimal: Literal[".", ","] | None = None
