@@ -3,7 +3,7 @@
 import os
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -14,13 +14,19 @@ def drafting(path: Path) -> Iterator[Path]:
     draft = path.with_name(f"{uuid.uuid4().hex}.draft")
     try:
         yield draft
-        draft.replace(path)
-    except PermissionError:
-        # Windows cannot replace a file that another run has made and is now reading.
-        if not path.exists():
-            raise
+        try:
+            draft.replace(path)
+        except PermissionError:
+            # Windows cannot replace a file that another run has made and is now reading.
+            if not path.exists():
+                raise
+    except OSError as error:
+        if error.errno:
+            raise OSError(error.errno, error.strerror, str(path)) from error
+        raise
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
 
 
 def is_writable(folder: Path) -> bool:

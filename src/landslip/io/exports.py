@@ -2,14 +2,19 @@
 
 import math
 import re
-from collections.abc import Mapping
+import shutil
+from collections.abc import Callable, Mapping
+from functools import wraps
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import Any, TypeVar, cast
 
 import pandas as pd
 
 GEOPACKAGE = {"engine": "pyogrio", "dataset_options": {"VERSION": "1.2"}}
 """How to write one. Older releases of QGIS warn of later versions."""
+
+Writer = TypeVar("Writer", bound=Callable[..., Any])
 
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*%]|^[. ]|[. ]$')
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
@@ -31,13 +36,16 @@ def printable(text: str) -> str:
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:
-    """UTF-8. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    """UTF-8, with the mark by which Excel knows it.
+
+    Text that a spreadsheet would run as a formula gets an apostrophe before it.
+    """
     safe = table.copy()
     for name in table.select_dtypes(exclude=["number", "bool"]):
         safe[name] = table[name].map(_as_text)
     path.parent.mkdir(parents=True, exist_ok=True)
     safe.rename(columns=_as_text).to_csv(
-        path, index=False, lineterminator="\n", float_format="%.9g"
+        path, index=False, lineterminator="\n", float_format="%.9g", encoding="utf-8-sig"
     )
 
 
@@ -70,6 +78,25 @@ def write_workbook(path: Path, tables: Mapping[str, pd.DataFrame]) -> None:
     book.save(path)
 
 
+def writes_geopackage(write: Writer) -> Writer:
+    """Let a function that writes a new GeoPackage at its first argument take any path."""
+
+    @wraps(write)
+    def anywhere(path: Path, *arguments: Any, **options: Any) -> Any:
+        if "!" not in str(path):
+            return write(path, *arguments, **options)
+        # To pyogrio, a "!" ends the name of an archive, and it cannot be escaped.
+        with TemporaryDirectory() as scratch:
+            plain = Path(scratch, path.name)
+            found = write(plain, *arguments, **options)
+            if plain.exists():
+                shutil.copyfile(plain, path)
+        return found
+
+    return cast(Writer, anywhere)
+
+
+@writes_geopackage
 def write_points(path: Path, table: pd.DataFrame, crs: str) -> None:
     """A GeoPackage of the table's rows, at its columns x and y."""
     import geopandas as gpd

@@ -1,14 +1,16 @@
 """What the commands that write results share: their start and their finish."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from landslip.errors import InputError
 from landslip.execution import Runner
 from landslip.factor import Factor
 from landslip.factors.cache import Cache
 from landslip.factors.stack import Stack, make_stack
+from landslip.io.files import each_file
 from landslip.io.folder import RECORD, ResultsFolder
 from landslip.report.results import Results
 from landslip.report.summary import cautions, headlines
@@ -56,7 +58,7 @@ class Job:
                 from landslip.report.page import write_report
 
                 write_report(results)
-        self.folder.publish(results.record)
+        self.folder.publish(results.record, self.runner)
         return replace(results, folder=self.folder.path)
 
 
@@ -69,12 +71,21 @@ def open_job(
     folder = results_folder(study, out, command)
     cache = machine.cache_folder(study, folder.path)
     with folder.claimed(), in_file(study):
-        inputs = [
-            source.path for sources in study.sources_for(command).values() for source in sources
-        ]
-        maps = ["report.html", "susceptibility.tif", "zones.tif", "hillshade.tif"] * (
-            command != "factors"
-        )
-        folder.refuse_to_replace([RECORD, "landslip.qgs", "tables.xlsx", *maps], inputs)
+        inputs = _input_paths(study, command)
+        names = [RECORD, "landslip.qgs", "tables.xlsx"]
+        if command != "factors":
+            names += ["report.html", "susceptibility.tif", "zones.tif", "hillshade.tif"]
+        folder.refuse_to_replace(names, inputs)
+        folder.refuse_if_open()
         with machine.running([folder.work, cache], inputs) as runner:
             yield Job(command, study, folder, cache, runner, Stopwatch())
+
+
+def _input_paths(study: Study, command: str) -> list[Path]:
+    paths = []
+    for sources in study.sources_for(command).values():
+        for source in sources:
+            # The checks will name a pattern that matches nothing, with every other problem.
+            with suppress(InputError):
+                paths += [each.path for each in each_file(source)]
+    return paths
