@@ -1,12 +1,13 @@
 """Arrays of any shape, kept in the cache beside its layers."""
 
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 
 from landslip.compiled import Array
-from landslip.io.drafts import drafting
+from landslip.io.sealed import write_sealed
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,10 @@ class Shelf:
         return self._path(name).exists()
 
     def write(self, name: object, *arrays: Array) -> None:
-        with drafting(self._path(name)) as draft, draft.open("wb") as file:
-            for array in arrays:
-                np.save(file, array)
+        data = BytesIO()
+        for array in arrays:
+            np.save(data, array)
+        write_sealed(self._path(name), data.getbuffer())
 
     def read(self, name: object, count: int) -> list[Array]:
         """The first `count` arrays of a list."""

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from landslip.errors import InputError
 from landslip.grid import Grid, Window
-from landslip.io.drafts import drafting
+from landslip.io.sealed import SEAL_BYTES, write_sealed
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,7 @@ class Layer:
 
     def write(self, tile: Window, values: NDArray[Any]) -> None:
         """Store a tile. One value, in place of an array, stands for all its cells."""
-        with drafting(self._path(tile)) as draft:
-            draft.write_bytes(np.ascontiguousarray(values, self.dtype).data)
+        write_sealed(self._path(tile), np.ascontiguousarray(values, self.dtype).data)
 
     def read(self, window: Window, out: NDArray[Any] | None = None) -> NDArray[Any]:
         """The cells of any window. Every tile that it touches must have been written."""
@@ -67,15 +66,15 @@ class Layer:
         """Whole rows of a tile, whose file holds its bare cells, or one value for them all."""
         out = np.empty(rows.shape, self.dtype) if out is None else out
         with self._path(tile).open("rb") as file:
-            size = os.fstat(file.fileno()).st_size
+            size = os.fstat(file.fileno()).st_size - SEAL_BYTES
             if size == tile.cells * out.itemsize:
                 file.seek((rows.row - tile.row) * tile.width * out.itemsize)
                 file.readinto(out.data)
             elif size == out.itemsize:
-                out[...] = np.frombuffer(file.read(), self.dtype)
+                out[...] = np.frombuffer(file.read(size), self.dtype)
             else:
                 raise InputError(
-                    f"the cache is damaged. Delete {self.folder.parent}, and run again."
+                    f"{self._path(tile)} was damaged while in use. Run again, and it is remade."
                 )
         return out
 

@@ -1,16 +1,16 @@
 """Listing and clearing a factor cache."""
 
 import re
-import shutil
 from pathlib import Path
 
 import pandas as pd
 
+from landslip.factors.cache import ENTRY, remove
 from landslip.study.file import as_study
 from landslip.study.machine import CACHE_FOLDER, Machine, PathLike
 from landslip.study.needs import size_of
 
-_ENTRY = re.compile(r"(.+)-[0-9a-f]{24}(\.json)?|[0-9a-f]{32}\.(draft|token)")
+_ENTRY = re.compile(rf"{ENTRY.pattern}(\.json)?|[0-9a-f]{{32}}\.(draft|token)")
 
 
 def find_cache(place: PathLike) -> Path:
@@ -33,10 +33,7 @@ def list_cache(folder: Path) -> pd.DataFrame:
 def clear_cache(folder: Path) -> None:
     """Remove the entries, and nothing else. No run may be using them."""
     for path, _ in _entries(folder):
-        if path.is_dir():
-            shutil.rmtree(path)
-        else:
-            path.unlink()
+        remove(path)
 
 
 def _entries(folder: Path) -> list[tuple[Path, re.Match[str]]]:
