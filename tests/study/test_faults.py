@@ -10,8 +10,9 @@ from pathlib import Path
 import geopandas as gpd
 import numpy as np
 import psutil
+import pyogrio.errors
 import pytest
-from studies import SMALL, command, contents, read, study_file
+from studies import SMALL, command, contents, read, small_study, study_file
 
 import landslip
 from landslip.study.cache import clear_cache, list_cache
@@ -142,6 +143,89 @@ def test_clearing_the_cache_removes_its_entries_and_nothing_else(study):
     landslip.make_factors(study)
     cache = study.parent / ".landslip-cache"
     (cache / "notes.txt").write_text("mine")
-    assert list_cache(cache).set_index("kind")["bytes"]["dem"] == 40_000 * 4
+    assert list_cache(cache).set_index("kind")["bytes"]["dem"] == 40_000 * 4 + 4
     clear_cache(cache)
     assert [path.name for path in cache.iterdir()] == ["notes.txt"]
+
+
+DAMAGE = {
+    "emptied": lambda data: b"",
+    "cut short": lambda data: data[: len(data) // 2],
+    "zeroed": lambda data: bytes(len(data)),
+    "one bit": lambda data: bytes([*data[:-5], data[-5] ^ 1, *data[-4:]]),
+    "deleted": None,
+}
+
+
+@pytest.mark.parametrize("suffix", [".json", ".tile", ".npy"])
+def test_damaged_cache_entries_are_remade(area, tmp_path, suffix):
+    factors = {
+        "streams": {"terrain": "distance_to_streams", "stream_km2": 0.5},
+        "faults": {"distance_to": area / "faults.gpkg"},
+        "rain": {"interpolate": area / "gauges.csv", "column": "annual_mm"},
+        "geology": {"vector": area / "geology.gpkg", "column": "unit"},
+    }
+
+    def make():
+        study = small_study(area, factors=factors)
+        stack = landslip.make_factors(study, cache=tmp_path, tile_size=128)
+        return stack.table, [each.layer.read(stack.ground.window) for each in stack.layers]
+
+    table, values = make()
+    for damage in DAMAGE.values():
+        # Without their tiles, factors are made again from the arrays and summaries.
+        for path in tmp_path.glob("*/0_0.tile"):
+            path.unlink()
+        paths = list(tmp_path.rglob(f"*{suffix}"))
+        assert paths
+        for path in paths:
+            if damage:
+                path.write_bytes(damage(path.read_bytes()))
+            else:
+                path.unlink()
+        again = make()
+        assert again[0].equals(table)
+        np.testing.assert_array_equal(again[1], values)
+
+
+@pytest.mark.parametrize("limit", [3_000, 170_000, 1_500_000])
+def test_a_limit_on_the_size_of_files_gives_a_message(study, finished, capsys, limit):
+    resource = pytest.importorskip("resource")
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (limit, usual[1]))
+    try:
+        status = command("run", study)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert status == 1
+    assert "ulimit -f" in capsys.readouterr().err
+    assert_recovers(study, finished)
+
+
+@pytest.mark.parametrize(
+    ("error", "message"),
+    [
+        (OSError(errno.EDQUOT, "Disk quota exceeded"), "Your quota"),
+        (OSError(errno.EROFS, "Read-only file system"), "Read-only file system. Check"),
+        (OSError("encoder error -2 when writing image file"), "encoder error"),
+        (pyogrio.errors.DataSourceError("Failed to commit transaction"), "Failed to commit"),
+    ],
+)
+def test_any_failed_write_gives_its_cause(study, finished, monkeypatch, capsys, error, message):
+    def failing(results):
+        raise error
+
+    monkeypatch.setattr("landslip.study.job.write_tables", failing)
+    assert command("run", study) == 1
+    assert message in capsys.readouterr().err
+    assert contents(study.parent / "results") == contents(finished[0])
+
+
+def test_a_result_that_is_open_is_refused_before_any_work(study, monkeypatch):
+    def refusing(path, target):
+        if path.name == "tables.xlsx":
+            raise PermissionError(errno.EACCES, "in use by another process")
+
+    monkeypatch.setattr(Path, "replace", refusing)
+    with pytest.raises(landslip.InputError, match=r"tables\.xlsx in .* Close the program"):
+        landslip.run(study, progress=lambda *step: pytest.fail("work began"))

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import rasterio
+import rasterio.features
 import shapely
 from scipy.spatial.distance import cdist
 from scipy.special import logit
@@ -157,9 +158,11 @@ def test_districts_share_out_the_zones_and_the_landslides(rich, results):
     )
     town = gpd.read_file(rich / "townships.gpkg").iloc[0]
     with rasterio.open(results.folder / "zones.tif") as raster:
-        zones, places = raster.read(1).ravel(), raster.xy(*np.indices(raster.shape).reshape(2, -1))
-    inside = np.bincount(zones[shapely.contains_xy(town.geometry, *places)], minlength=6)[1:]
-    np.testing.assert_allclose(table[table["district"] == town["name"]]["cells"], inside, atol=2)
+        traced = list(rasterio.features.shapes(raster.read(1), transform=raster.transform))
+    areas = gpd.GeoSeries([shapely.geometry.shape(each) for each, _ in traced])
+    inside = areas.intersection(town.geometry).area.groupby([zone for _, zone in traced]).sum()
+    found = table[table["district"] == town["name"]]["area_km2"] * 1e6
+    np.testing.assert_allclose(found, inside.loc[1:], atol=0.01)
 
 
 def test_a_sound_study_gets_no_false_alarm(results):

@@ -1,7 +1,6 @@
 """The `landslip` command. Each command imports what it needs, so that `--help` is quick."""
 
 import atexit
-import errno
 import gc
 import sys
 from collections.abc import Callable
@@ -12,6 +11,7 @@ import typer
 
 import landslip
 from landslip.errors import InputError
+from landslip.io.failures import describe_failure, failures_explained
 
 app = typer.Typer(
     help="Landslide susceptibility maps, with an honest measure of how far to trust them.",
@@ -40,6 +40,10 @@ def _layer(meaning: str) -> Any:
     return typer.Option(metavar="FILE", help=meaning)
 
 
+def _key(metavar: str, meaning: str) -> Any:
+    return typer.Option(metavar=metavar, help=meaning)
+
+
 def _carry_out(job: Callable[..., Any], *arguments: Any, **options: Any) -> None:
     """Run a job that writes results, under progress bars, and sum them up."""
     from landslip.cli.progress import progress_bars
@@ -60,7 +64,8 @@ def demo(
     """Write a synthetic study area, and run it."""
 
     def write_and_run(**options: Any) -> Any:
-        study = landslip.write_demo(folder, cells=cells, protocol=protocol, **options)
+        with failures_explained(folder):
+            study = landslip.write_demo(folder, cells=cells, protocol=protocol, **options)
         return landslip.run(study, **options)
 
     _carry_out(write_and_run, workers=workers)
@@ -88,12 +93,13 @@ def init(
 
 @app.command()
 def check(study: StudyFile, out: Out = None, workers: Workers = None, cache: Cache = None) -> None:
-    """List every problem at once, and the memory and disk that a run needs."""
+    """List every problem at once, what was counted, and what a run needs."""
     from landslip.cli.progress import progress_bars
+    from landslip.cli.summary import summarise_check
 
     with progress_bars() as progress:
-        needs = landslip.check(study, out, workers=workers, cache=cache, progress=progress)
-    typer.echo(f"No problem was found. A run needs {needs}.")
+        checked = landslip.check(study, out, workers=workers, cache=cache, progress=progress)
+    summarise_check(checked)
 
 
 @app.command()
@@ -146,18 +152,33 @@ def explain(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A new CSV file to write.")
     ] = None,
-    assume_crs: Annotated[
-        str | None, typer.Option(metavar="CRS", help="The sites' CRS, such as EPSG:4326.")
-    ] = None,
+    layer: Annotated[str | None, _key("NAME", "The layer or sheet. '*' joins all layers.")] = None,
+    where: Annotated[str | None, _key("SQL", "A condition that the sites must meet.")] = None,
+    assume_crs: Annotated[str | None, _key("CRS", "The sites' CRS, such as EPSG:4326.")] = None,
+    encoding: Annotated[str | None, _key("NAME", "That of the text, such as cp1252.")] = None,
+    x: Annotated[str | None, _key("COLUMN", "A table's longitudes or eastings.")] = None,
+    y: Annotated[str | None, _key("COLUMN", "A table's latitudes or northings.")] = None,
+    angles: Annotated[str | None, _key("decimal|packed", "How a table writes degrees.")] = None,
+    decimal: Annotated[str | None, _key("MARK", "A table's decimal mark: '.' or ','.")] = None,
     workers: Workers = None,
 ) -> None:
-    """Say why each site scores as it does."""
-    from landslip.cli.summary import summarise_sites
+    """Say why each site scores as it does. A line or polygon is judged by its worst cell."""
+    from landslip.cli.options import as_options
+    from landslip.cli.summary import note_kept, summarise_sites
     from landslip.study.explain import write_explanation
 
-    table = landslip.explain(results, {"path": sites, "assume_crs": assume_crs}, workers=workers)
-    path = write_explanation(table, results, sites.stem, out)
+    keys = {"layer": layer, "where": where, "assume_crs": assume_crs, "encoding": encoding}
+    keys |= {"x": x, "y": y, "angles": angles, "decimal": decimal}
+    try:
+        table = landslip.explain(results, {"path": sites, **keys}, workers=workers)
+    except InputError as error:
+        raise InputError(*(as_options(problem, keys) for problem in error.problems)) from error
+    name = sites.stem if layer in (None, "*") else f"{sites.stem}-{layer}"
+    path, kept = write_explanation(table, results, name, out)
     summarise_sites(table)
+    for repair in table.attrs["repairs"]:
+        typer.echo(f"Note: {as_options(str(repair), keys)}")
+    note_kept(kept)
     typer.echo(f"Every site and factor: {path}")
 
 
@@ -193,7 +214,5 @@ def main() -> None:
             typer.echo(f"Error: {problem}", err=True)
         sys.exit(2)
     except OSError as error:
-        if error.errno != errno.ENOSPC:
-            raise
-        typer.echo("Error: the disk is full. Free some space, and run again.", err=True)
+        typer.echo(f"Error: {describe_failure(error)}", err=True)
         sys.exit(1)

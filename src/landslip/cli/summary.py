@@ -1,12 +1,16 @@
 """The few lines that close a command."""
 
+from collections.abc import Mapping, Sequence
+
 import pandas as pd
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
 from landslip.errors import Repair
+from landslip.io.folder import UNPROVEN
 from landslip.report.results import Results
+from landslip.study.counts import Checked
 
 _SCORES = {"auc": "held-out AUC", "auc_random": "random folds", "auc_as_published": "as published*"}
 _MOST_MODELS = 8
@@ -14,7 +18,7 @@ _MOST_SITES = 10
 
 
 def summarise(results: Results) -> None:
-    console = Console(markup=False, highlight=False, emoji=False)
+    console = _console()
     record = results.record
     size = record["grid"]["cell_size_m"]
     facts = [
@@ -38,13 +42,40 @@ def summarise(results: Results) -> None:
             console.print(f"Caution: {finding['text']}")
     for repair in record["repairs"]:
         console.print(f"Note: {Repair(**repair)}")
+    note_kept(record["kept"])
     last = "report.html" if "report.html" in record["files"] else "factors"
     console.print(f"Results: {results.folder / last}", soft_wrap=True)
 
 
+def note_kept(kept: Mapping[str, str]) -> None:
+    """Say where the earlier files went that the user may have changed."""
+    console = _console()
+    folders = {new.partition("/")[0] for new in kept.values() if new.startswith(UNPROVEN)}
+    for name, new in kept.items():
+        if not new.startswith(UNPROVEN):
+            console.print(f'Note: your {name} is kept as "{new}".', soft_wrap=True)
+    for folder in sorted(folders):
+        note = f'Note: earlier files that you may have changed are kept in "{folder}".'
+        console.print(note, soft_wrap=True)
+
+
+def summarise_check(checked: Checked) -> None:
+    lines = [f"{checked.cells:,} cells of {checked.cell_size_m:.4g} m, {checked.factors} factors"]
+    for each in checked.inventories.values():
+        lines.append(f"{each.name}: {each.read:,} landslides read, {each.usable:,} usable")
+        lines += [f"  {count:,} {reason}" for reason, count in each.left_out.items()]
+    lines += [f"Note: {repair}" for repair in checked.repairs]
+    lines += [f"Caution: {caution}" for caution in checked.cautions]
+    if checked.cautions:
+        lines.append(f"Look into this first. A run needs {checked}.")
+    else:
+        lines.append(f"No problem was found. A run needs {checked}.")
+    _console().print("\n".join(lines), soft_wrap=True)
+
+
 def summarise_sites(table: pd.DataFrame) -> None:
     """The first sites, each with the factors that move its index most."""
-    console = Console(markup=False, highlight=False, emoji=False)
+    console = _console()
     named = [
         name for name in table.columns[: table.columns.get_loc("map_x")] if table[name].is_unique
     ]
@@ -54,15 +85,47 @@ def summarise_sites(table: pd.DataFrame) -> None:
             console.print(f"{title}: not mapped")
             continue
         error = f", standard error {site['uncertainty']:.2f}" if "uncertainty" in site else ""
-        unlike = ", on land unlike the training data" * bool(site.get("applicable") == 0)
-        console.print(f"{title}: {site['zone_name']} (index {site['index']:.2f}{error}){unlike}")
-        parts = site.filter(regex="^contribution_").rename(lambda key: key.partition("_")[2])
+        extended = site.get("explained_at") == "worst cell"
+        worst = " at its worst" if extended else ""
+        unlike = ", on land unlike the training data" if site.get("applicable") == 0 else ""
+        index = f"index {site['index']:.2f}{error}"
+        console.print(f"{title}: {site['zone_name']}{worst} ({index}){unlike}")
+        if extended:
+            console.print(f"  {_shares(site, table.attrs['zones'])}")
+        parts = (
+            site["baseline":]
+            .filter(regex="^contribution_")
+            .rename(lambda key: key.partition("_")[2])
+        )
         for name in parts.astype(float).abs().nlargest(3).index:
             value = site[f"value_{name}"]
             shown = value if isinstance(value, str) else f"{value:.4g}"
             console.print(f"  {parts[name]:+.2f}  {name} = {shown}")
-    for repair in table.attrs["repairs"]:
-        console.print(f"Note: {repair}")
+    if len(table) > _MOST_SITES:
+        zones = table["zone_name"].value_counts()
+        names = [name for name in (*table.attrs["zones"][::-1], "not mapped") if name in zones]
+        counts = ", ".join(f"{zones[name]:,} {name}" for name in names)
+        console.print(f"Of all {len(table):,} sites, each by its worst zone: {counts}.")
+
+
+def _shares(site: pd.Series, zones: Sequence[str]) -> str:
+    shares = {name: site[f"share_zone_{zone}"] for zone, name in enumerate(zones, start=1)}
+    shares = dict(reversed(shares.items())) | {"not mapped": site["share_not_mapped"]}
+    text = ", ".join(f"{_percent(share)} {name}" for name, share in shares.items() if share > 0)
+    if (unlike := site.get("share_unlike_training", 0)) > 0:
+        text += f"; {_percent(unlike)} is unlike the training data"
+    return text
+
+
+def _percent(share: float) -> str:
+    """A part never reads as none, nor as all."""
+    if share < 0.005:
+        return "under 1%"
+    return "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def _console() -> Console:
+    return Console(markup=False, highlight=False, emoji=False)
 
 
 def _print_scores(console: Console, scores: pd.DataFrame) -> None:

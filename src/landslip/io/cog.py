@@ -14,8 +14,7 @@ from landslip.compiled import Array
 from landslip.grid import Window
 from landslip.io.layer import Layer
 from landslip.io.legend import Legend, channels
-
-_BLOCK = 512
+from landslip.io.probing import BLOCK
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,12 +52,13 @@ def write_cog(tiles: Sequence[Window], window: Window, threads: int, export: Exp
             compress="deflate",
             level=1,
             predictor="yes" if export.smooth else "no",
-            blocksize=_BLOCK,
+            blocksize=BLOCK,
             overview_resampling="average" if export.averaged else "nearest",
             bigtiff="if_safer",
             num_threads=threads,
         )
     draft.unlink()
+    _require_whole(export.path)
 
 
 def _write_plain(path: Path, export: Export, tiles: Sequence[Window], window: Window) -> int:
@@ -77,8 +77,8 @@ def _write_plain(path: Path, export: Export, tiles: Sequence[Window], window: Wi
         crs=grid.crs,
         transform=from_origin(grid.west, grid.north, grid.cell_size_m, grid.cell_size_m),
         tiled=True,
-        blockxsize=_BLOCK,
-        blockysize=_BLOCK,
+        blockxsize=BLOCK,
+        blockysize=BLOCK,
         sparse_ok=True,
         bigtiff="yes",
     ) as raster:
@@ -96,6 +96,15 @@ def _write_plain(path: Path, export: Export, tiles: Sequence[Window], window: Wi
             raster.write(values, window=RasterWindow.from_slices(*part.slices(window)))
             written += _count_values(values, first.fill)
     return written
+
+
+def _require_whole(path: Path) -> None:
+    """Every block must be in the file. The last one is stored last, and so shows a cut-off end."""
+    with rasterio.open(path, driver="GTiff") as raster:
+        blocks = list(raster.block_windows(1))
+        if not all(raster.block_size(1, *place) for place, _ in blocks):
+            raise OSError(f"{path} was not written whole")
+        raster.read(window=blocks[-1][1])
 
 
 def _count_stored(path: Path) -> int:

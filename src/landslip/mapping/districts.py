@@ -10,24 +10,25 @@ import shapely
 from landslip.compiled import Array
 from landslip.errors import InputError, Repair
 from landslip.factors.ground import Ground
-from landslip.factors.polygons import burn_layer
 from landslip.grid import Grid, Window
-from landslip.io.files import fingerprint
 from landslip.io.layer import Layer
 from landslip.io.source import Source
-from landslip.io.vectors import read_polygons
+from landslip.io.vectors import counted_repair, read_polygons
+from landslip.mapping.coverage import Pieces, covers, pieces_by_tile
 from landslip.mapping.maps import ZoneMap
 from landslip.weights.table import label_of
 
 MAX_DISTRICTS = 50_000
+# Enough for a district of a square metre, and too few for the order of the tiles to show.
+_DIGITS = 7
+_NO_LANDSLIDES = np.zeros(0, np.int64), np.zeros(0)
 
 
 @dataclass(frozen=True, eq=False)
 class Named:
-    """Polygons, each with the position of its name."""
+    """One shape for each name."""
 
     polygons: Array
-    numbers: Array
     names: list[str]
     repairs: tuple[Repair, ...]
 
@@ -49,46 +50,87 @@ class Districts(Source):
                 f'column = "..." }}. It has {", ".join(frame.columns.drop("geometry")) or "none"}.'
             )
         given = features.column(self.column or texts[0], self)
-        numbers, names = pd.factorize(
-            given.map(label_of).mask(given.isna(), "(no name)"), sort=True
-        )
+        labels = given.map(label_of, na_action="ignore").astype(object)
+        unnamed = given.isna() | (labels.astype(str).str.strip() == "")
+        labels[unnamed] = [f"(no name, feature {number})" for number in frame.index[unnamed]]
+        numbers, names = pd.factorize(labels, sort=True)
         if len(names) > MAX_DISTRICTS:
-            raise InputError(f"{self.name} has over {MAX_DISTRICTS:,} names. Use larger districts.")
-        # The smallest polygon is drawn last, so that an enclave is not lost under its neighbour.
-        polygons = frame.geometry.to_numpy()
-        order = np.argsort(-shapely.area(polygons), kind="stable")
-        return Named(polygons[order], numbers[order], list(names), features.repairs)
+            raise InputError(
+                f"{self.name} has over {MAX_DISTRICTS:,} names, or polygons with none. "
+                "Use larger districts, or choose some with `where`."
+            )
+        groups = frame.geometry.to_numpy()[np.argsort(numbers, kind="stable")]
+        groups = np.split(groups, np.cumsum(np.bincount(numbers))[:-1])
+        polygons = np.array(
+            [each[0] if len(each) == 1 else shapely.union_all(each) for each in groups]
+        )
+        shared = np.bincount(numbers)[numbers] > 1
+        joined = counted_repair(self, "polygons summed with others of the same name", shared)
+        return Named(polygons, list(names), (*features.repairs, *joined))
 
 
 def district_table(
     districts: Districts, zoned: ZoneMap, ground: Ground, events: pd.DataFrame | None
 ) -> tuple[pd.DataFrame, tuple[Repair, ...]]:
-    """A row for each zone of each district with mapped land. `area_share` is of that land."""
-    named, runner, zones = districts.read(ground.grid), ground.cache.runner, len(zoned.cells)
-    layer = ground.cache.layer(
-        "districts", fingerprint(districts), districts.column, dtype="int32", fill=0
+    """A row for each zone of each district. `area_share` is of the district's mapped land.
+
+    A district takes the part of each cell that it covers, whatever other districts cover it too.
+    """
+    grid, runner, zones = ground.grid, ground.cache.runner, len(zoned.cells)
+    named, mapped = districts.read(grid), set(ground.tiles)
+    slid = {} if events is None else _landslides_by_tile(events, grid, runner.tile_size)
+    tasks = [
+        (tile, pieces, slid.get(tile, _NO_LANDSLIDES))
+        for tile, pieces in pieces_by_tile(named.polygons, grid, runner.tile_size)
+        if tile in mapped
+    ]
+    sums = np.zeros((len(named.names), 2, zones))
+    for owners, found in runner.map(
+        "Summing by district", partial(_sum_tile, zoned.layer, zones), tasks
+    ):
+        np.add.at(sums, owners, found)
+    cells, landslides = sums[:, 0].round(_DIGITS), sums[:, 1].round(_DIGITS)
+    land = cells.sum(axis=1, keepdims=True)
+    mapped_share = land[:, 0] * grid.cell_size_m**2 / shapely.area(named.polygons)
+    table = pd.DataFrame(
+        {
+            "district": np.repeat(named.names, zones),
+            "zone": np.tile(np.arange(zones) + 1, len(named.names)),
+            "name": np.tile(zoned.zones.names, len(named.names)),
+            "cells": cells.ravel(),
+            "area_km2": cells.ravel() * grid.cell_area_km2,
+            "area_share": (cells / np.where(land > 0, land, np.nan)).ravel(),
+        }
     )
-    label = f"Reading {districts.name}"
-    burn_layer(label, layer, named.polygons, named.numbers + 1, ground.tiles, runner, outside=0)
-    shape = (len(named.names) + 1, zones + 1)
-    cells = np.zeros(shape[0] * shape[1], np.int64)
-    task = partial(_count_pairs, layer, zoned.layer, shape[1])
-    for pairs, counts in runner.map("Summing by district", task, ground.tiles):
-        cells[pairs] += counts
-    names = [np.repeat(named.names, zones), np.tile(np.arange(zones) + 1, len(named.names))]
-    table = pd.DataFrame(dict(zip(("district", "zone"), names, strict=True)))
-    table["name"] = np.tile(zoned.zones.names, len(named.names))
-    table["cells"] = cells.reshape(shape)[1:, 1:].ravel()
-    table["area_km2"] = table["cells"] * ground.grid.cell_area_km2
-    table["area_share"] = table["cells"] / table.groupby("district")["cells"].transform("sum")
     if events is not None:
-        places = events["row"].to_numpy(), events["column"].to_numpy()
-        pairs = layer.at(*places) * shape[1] + zoned.layer.at(*places)
-        found = np.bincount(pairs, events["score_landslides"], cells.size)
-        table["landslides"] = found.reshape(shape)[1:, 1:].ravel()
-    return table.dropna(subset="area_share").reset_index(drop=True), named.repairs
+        table["landslides"] = landslides.ravel()
+    table["mapped_share"] = np.repeat(mapped_share.round(6).clip(0, 1), zones)
+    unmapped = counted_repair(districts, "districts that hold no mapped land", land == 0)
+    return table, (*named.repairs, *unmapped)
 
 
-def _count_pairs(districts: Layer, zones: Layer, width: int, tile: Window) -> tuple[Array, Array]:
-    counts = np.bincount((districts.read(tile) * width + zones.read(tile)).ravel())
-    return np.flatnonzero(counts), counts[counts > 0]
+def _landslides_by_tile(
+    events: pd.DataFrame, grid: Grid, size: int
+) -> dict[Window, tuple[Array, Array]]:
+    """Each tile's landslide cells, by their positions in it, and the landslides in each."""
+    rows, columns, counts = (
+        events[key].to_numpy() for key in ("row", "column", "score_landslides")
+    )
+    return {
+        tile: ((rows[own] - tile.row) * tile.width + columns[own] - tile.column, counts[own])
+        for tile, own in grid.by_tile(size, rows, columns).items()
+    }
+
+
+def _sum_tile(
+    layer: Layer, count: int, task: tuple[Window, Pieces, tuple[Array, Array]]
+) -> tuple[Array, Array]:
+    """Each piece's district, and its cells and its landslides in each zone."""
+    tile, pieces, events = task
+    zones, landslides = layer.read(tile).ravel(), np.bincount(*events, minlength=tile.cells)
+    owners, sums = [], []
+    for cover in covers(pieces, layer.grid, tile):
+        weights = cover.amounts, cover.amounts * landslides[cover.cells]
+        owners.append(cover.owner)
+        sums.append([np.bincount(zones[cover.cells], each, count + 1)[1:] for each in weights])
+    return np.array(owners, np.int64), np.reshape(sums, (-1, 2, count))

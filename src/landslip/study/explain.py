@@ -6,22 +6,23 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import shapely
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from landslip.compiled import Array, Floats
 from landslip.errors import InputError
 from landslip.factors.stack import recode
 from landslip.grid import Grid
+from landslip.io.drafts import drafting
 from landslip.io.exports import file_stem, write_csv
 from landslip.io.files import form_of
-from landslip.io.folder import ResultsFolder, read_record
+from landslip.io.folder import RECORD, ResultsFolder, read_record
 from landslip.io.points import read_as_typed
-from landslip.io.probing import values_at
+from landslip.io.probing import WrittenRaster
 from landslip.io.source import Source
 from landslip.io.vectors import read_features
 from landslip.mapping.contributions import contributions
 from landslip.mapping.saved import SavedModel, load_model
+from landslip.mapping.sites import survey_sites
 from landslip.report.results import Results
 from landslip.study.file import problems_of
 from landslip.study.machine import Machine, PathLike
@@ -31,17 +32,26 @@ _SITES_PER_TASK = 50
 _TRUST = {"uncertainty": ("uncertainty", "keeps_zone"), "applicability": ("applicable",)}
 
 
+class _Record(BaseModel):
+    """The part of run.json that an explanation needs."""
+
+    main_model: str
+    grid: Grid
+    files: list[str]
+    legends: dict[str, dict[int, str]]
+
+
 def explain(results: Results | PathLike, sites: Any, *, workers: int | None = None) -> pd.DataFrame:
     """A row for each site of a table, vector file or GeoDataFrame, with its own columns first.
 
     `baseline` and the `contribution_` columns add up to `index`. A line or polygon is explained at
-    a point on it. A site off the map has no values. `attrs["repairs"]` lists what was mended.
+    the worst cell that it touches, and the `share_` columns give its part in each zone. A site off
+    the map has no values. `attrs["repairs"]` lists what was mended, and `attrs["zones"]` names the
+    zones, from the lowest up.
     """
     folder = results.folder if isinstance(results, Results) else Path(results)
-    record = read_record(folder)
-    if "main_model" not in record:
-        raise InputError(f"{folder} holds no map. Give the results folder of `landslip run`.")
-    model, grid = load_model(folder / "model.landslip"), Grid(**record["grid"])
+    record = _read_record(folder)
+    model, grid = load_model(folder / "model.landslip"), record.grid
     try:
         source = Source.model_validate(sites)
     except ValidationError as error:
@@ -50,10 +60,9 @@ def explain(results: Results | PathLike, sites: Any, *, workers: int | None = No
     features.require_overlap(source, grid)
     if len(features.frame) > MAX_SITES:
         raise InputError(f"{source.name} has over {MAX_SITES:,} sites. Explain it in parts.")
-    x, y = shapely.get_coordinates(shapely.point_on_surface(features.frame.geometry.to_numpy())).T
-    table = _read_maps(folder, record, model, x, y)
+    table, rows, columns = _read_maps(folder, record, model, features.frame.geometry.to_numpy())
     mapped = np.flatnonzero(table["index"].notna())
-    values = _read_factors(folder, record, model, x[mapped], y[mapped])
+    values = _read_factors(folder, record, model, rows[mapped], columns[mapped])
     table = table.join(_explanations(model, values, workers).set_axis(mapped))
     own = pd.DataFrame(features.frame.drop(columns="geometry"))
     if form_of(source) == "table":
@@ -62,47 +71,83 @@ def explain(results: Results | PathLike, sites: Any, *, workers: int | None = No
     own = own.reset_index(drop=True)
     own = own.rename(columns={name: f"{name} (site)" for name in table})
     table = own.join(table)
-    table.attrs["repairs"] = features.repairs
+    table.attrs.update(repairs=features.repairs, zones=model.zones.names)
     return table
 
 
-def write_explanation(table: pd.DataFrame, folder: Path, name: str, out: Path | None) -> Path:
-    """Write to a new file, or among the results, so that it goes when they are replaced."""
+def write_explanation(
+    table: pd.DataFrame, folder: Path, name: str, out: Path | None
+) -> tuple[Path, dict[str, str]]:
+    """Write to a new file, or among the results, so that it goes when they are replaced.
+
+    Gives the file, and the new name of an earlier one that the user had changed.
+    """
     if out is not None:
         if out.exists():
             raise InputError(f"{out} is there already. Give --out the name of a new file.")
-        write_csv(out, table)
-        return out
+        with drafting(out) as draft:
+            write_csv(draft, table)
+        return out, {}
     file = f"tables/explain-{file_stem(name)}.csv"
     with ResultsFolder(folder).claimed() as results:
         write_csv(results.draft / file, table)
-        results.add(file)
-    return folder / file
+        return folder / file, results.add(file)
+
+
+def _read_record(folder: Path) -> _Record:
+    record = read_record(folder)
+    if not (folder / RECORD).exists() or record.get("command") == "factors":
+        raise InputError(f"{folder} holds no map. Give the results folder of `landslip run`.")
+    try:
+        return _Record.model_validate(record)
+    except ValidationError:
+        raise _damaged_record(folder) from None
+
+
+def _damaged_record(folder: Path) -> InputError:
+    return InputError(
+        f"{folder / RECORD} is damaged. Copy it again, or run the study into a new folder."
+    )
 
 
 def _read_maps(
-    folder: Path, record: dict[str, Any], model: SavedModel, x: Array, y: Array
-) -> pd.DataFrame:
-    (index,) = values_at(folder / "susceptibility.tif", x, y)
-    zones = model.zones(index)
-    table = pd.DataFrame({"map_x": x, "map_y": y, "index": index})
+    folder: Path, record: _Record, model: SavedModel, shapes: Array
+) -> tuple[pd.DataFrame, Array, Array]:
+    """What the maps say of each site, and the row and column of its worst cell."""
+    rasters = {
+        name: WrittenRaster(folder / f"{name}.tif", record.grid)
+        for name in ("susceptibility", *_TRUST)
+        if name not in _TRUST or f"{name}.tif" in record.files
+    }
+    flags = {}
+    if "applicability" in rasters:
+        flags["unlike_training"] = (rasters["applicability"], 0)
+    sites = survey_sites(shapes, rasters["susceptibility"], model.zones, flags)
+    zones = model.zones(sites.index)
+    table = pd.DataFrame({"map_x": sites.x, "map_y": sites.y, "index": sites.index})
     table["zone"] = pd.Series(zones, dtype="Int64").mask(zones == 0)
     table["zone_name"] = np.array(["not mapped", *model.zones.names])[zones]
-    for name, columns in _TRUST.items():
-        if f"{name}.tif" in record["files"]:
-            table[list(columns)] = values_at(folder / f"{name}.tif", x, y)[: len(columns)].T
-    return table
+    if not sites.is_point.all():
+        table["explained_at"] = np.where(sites.is_point, "point", "worst cell")
+        table = table.join(sites.shares.add_prefix("share_"))
+    for name, bands in _TRUST.items():
+        if name in rasters:
+            for band, column in enumerate(bands, start=1):
+                table[column] = rasters[name].at(sites.rows, sites.columns, band)
+    return table, sites.rows, sites.columns
 
 
 def _read_factors(
-    folder: Path, record: dict[str, Any], model: SavedModel, x: Array, y: Array
+    folder: Path, record: _Record, model: SavedModel, rows: Array, columns: Array
 ) -> Floats:
-    values = np.empty((len(model.factors), len(x)), np.float32)
-    for row, factor in zip(values, model.factors if len(x) else (), strict=False):
-        (row[:],) = values_at(folder / "factors" / f"{file_stem(factor.name)}.tif", x, y)
+    values = np.empty((len(model.factors), len(rows)), np.float32)
+    for row, factor in zip(values, model.factors if len(rows) else (), strict=False):
+        raster = WrittenRaster(folder / "factors" / f"{file_stem(factor.name)}.tif", record.grid)
+        row[:] = raster.at(rows, columns)
         if factor.kind == "categorical":
-            legend = {int(code): label for code, label in record["legends"][factor.name].items()}
-            recode(row, legend, factor.labels)
+            if factor.name not in record.legends:
+                raise _damaged_record(folder)
+            recode(row, record.legends[factor.name], factor.labels)
     return values
 
 

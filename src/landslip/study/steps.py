@@ -15,10 +15,10 @@ from landslip.models.catalog import DEFAULT_MODELS, named_model
 from landslip.models.model import Model
 from landslip.report.results import Results
 from landslip.study.check import checked_ground, needs_of
+from landslip.study.counts import Checked, count_inputs
 from landslip.study.file import StudyLike, as_study, in_file, problems_of
 from landslip.study.job import open_job
 from landslip.study.machine import Machine, Options, PathLike, results_folder
-from landslip.study.needs import Needs
 from landslip.study.record import start_record
 from landslip.study.trials import sample_inventory
 from landslip.validation.comparison import Comparison, cross_validate, random_auc
@@ -38,15 +38,19 @@ def make_factors(study: StudyLike, **options: Unpack[Options]) -> Stack:
     return replace(stack, ground=replace(ground, cache=local))
 
 
-def check(study: StudyLike, out: PathLike | None = None, **options: Unpack[Options]) -> Needs:
-    """Raise one `InputError` with every problem that shows quickly, or give what a run needs."""
+def check(study: StudyLike, out: PathLike | None = None, **options: Unpack[Options]) -> Checked:
+    """Give what was counted, and what a run needs.
+
+    It raises one `InputError` with every problem that shows quickly.
+    """
     study, machine = as_study(study), Machine(**options)
     results = results_folder(study, out, "run").path
     with machine.running() as runner, in_file(study), TemporaryDirectory() as scratch:
         cache = machine.cache_folder(study, Path(scratch))
-        needs = needs_of(study, "run", checked_ground(study, "run", cache, runner))
+        ground = checked_ground(study, "run", cache, runner)
+        needs = needs_of(study, "run", ground)
         needs.refuse_if_too_much(cache, results)
-    return needs
+        return count_inputs(study, ground, needs)
 
 
 def write_factors(

@@ -1,0 +1,99 @@
+"""What a check counts, so that a study which would run on the wrong data can be seen to."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from landslip.errors import InputError, Repair, within
+from landslip.factors.area import mask_layer
+from landslip.factors.ground import Ground
+from landslip.sampling.settings import Inventory
+from landslip.sampling.survey import find_landslides
+from landslip.study.needs import Needs
+from landslip.study.schema import Study
+
+_MOST_LOST = 0.1
+# The repairs that lose a landslide. Duplicates and rows of stable ground are no loss.
+_LOSS = re.compile(r"\b(left out|skipped)\b")
+
+
+@dataclass(frozen=True)
+class LandslideCount:
+    """One inventory's landslides. Gaps in the factors show only in a run, and may lose more."""
+
+    name: str
+    usable: int
+    left_out: Mapping[str, int]
+    """How many for each reason."""
+
+    @property
+    def read(self) -> int:
+        return self.usable + sum(self.left_out.values())
+
+
+@dataclass(frozen=True)
+class Checked(Needs):
+    """What a run needs, and what it would work on."""
+
+    cells: int
+    cell_size_m: float
+    factors: int
+    inventories: Mapping[str, LandslideCount]
+    """By their keys in the study, such as "inventory"."""
+    repairs: tuple[Repair, ...]
+    """What was mended in the area, the inventories and the districts."""
+
+    @property
+    def cautions(self) -> list[str]:
+        """What would not stop a run, but would spoil it."""
+        return [
+            f"only {each.usable:,} of the {each.read:,} landslides of {each.name} can be used. "
+            "If the others should be in the study, check the layers' extents and CRSs in a GIS."
+            for each in self.inventories.values()
+            if each.read - each.usable > _MOST_LOST * each.read
+        ]
+
+
+def count_inputs(study: Study, ground: Ground, needs: Needs) -> Checked:
+    """The study must have passed its checks."""
+    counts, repairs = {}, list(ground.repairs)
+    for key, inventory in study.inventories.items():
+        with within(key):
+            counts[key], mended = _count_landslides(inventory, ground)
+        repairs += mended
+    if study.map.summarise_by:
+        repairs += study.map.summarise_by.read(ground.grid).repairs
+    size = ground.grid.cell_size_m
+    return Checked(
+        **vars(needs),
+        cells=ground.cells,
+        cell_size_m=size,
+        factors=len(study.recipes(size)),
+        inventories=counts,
+        repairs=tuple(dict.fromkeys(repairs)),
+    )
+
+
+def _count_landslides(inventory: Inventory, ground: Ground) -> tuple[LandslideCount, list[Repair]]:
+    survey = find_landslides(inventory, ground)
+    usable, left_out, repairs = len(survey.landslides), Counter[str](), []
+    for repair in survey.repairs:
+        if repair.count and _LOSS.search(repair.what):
+            left_out[repair.what] += repair.count
+        else:
+            repairs.append(repair)
+    if inventory.surveyed:
+        searched, mended = mask_layer(inventory.surveyed, ground)
+        repairs += mended
+        inside = searched.at(*survey.cells[["row", "column"]].to_numpy().T) > 0
+        found = survey.cells["landslide"][inside].nunique()
+        if not found:
+            raise InputError(
+                f"no landslide of {inventory.name} lies on the ground of `surveyed`. "
+                "Look at these layers together in a GIS."
+            )
+        if found < usable:
+            left_out["landslides left out, outside the surveyed ground"] = usable - found
+        usable = found
+    return LandslideCount(inventory.name, usable, dict(left_out)), repairs
