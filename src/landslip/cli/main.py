@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -207,6 +208,9 @@ def main() -> None:
     # and again at the exit, would be a good part of a short command's time.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A log file on Windows has an encoding that lacks most of the world's letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except InputError as error:

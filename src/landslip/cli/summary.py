@@ -79,6 +79,8 @@ def summarise_sites(table: pd.DataFrame) -> None:
     named = [
         name for name in table.columns[: table.columns.get_loc("map_x")] if table[name].is_unique
     ]
+    # A name says more than a coordinate does.
+    named.sort(key=lambda name: pd.to_numeric(table[name], errors="coerce").notna().all())
     for number, site in table.head(_MOST_SITES).iterrows():
         title = f"{named[0]} {site[named[0]]}" if named else f"Site {number + 1}"
         if pd.isna(site["index"]):

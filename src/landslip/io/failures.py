@@ -1,7 +1,6 @@
 """Failures of the disk as one kind of error, whichever library met them."""
 
 import errno
-import os
 import shutil
 import sys
 from collections.abc import Iterator
@@ -34,9 +33,8 @@ def failures_explained(folder: Path) -> Iterator[None]:
             raise
         if isinstance(error, OSError) and error.errno and not from_writer:
             raise
-        code = _likely_cause(folder)
-        reason = f"{error.__cause__ or error}"[:300] if code == errno.EIO else os.strerror(code)
-        raise OSError(code, reason, str(folder)) from error
+        reason = str(error.__cause__ or error)[:300]
+        raise OSError(_likely_cause(folder), reason, str(folder)) from error
 
 
 def describe_failure(error: OSError) -> str:
