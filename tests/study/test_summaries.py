@@ -96,7 +96,8 @@ def test_the_options_that_messages_offer_work(results, tmp_path, capsys):
     assert re.search("--x and --y", capsys.readouterr().err)
     assert command("explain", results.folder, *odd, "--x", "a", "--y", "b") == 0
     first, second = (pd.read_csv(tmp_path / name) for name in ("o.csv", "p.csv"))
-    pd.testing.assert_frame_equal(first, second.drop(columns=["a", "b"]))
+    pd.testing.assert_frame_equal(first.loc[:, "map_x":], second.loc[:, "map_x":])
+    assert first["name"][0] == second["name"][0] == "École"
 
 
 @pytest.mark.parametrize("kept", [0, 0.5])

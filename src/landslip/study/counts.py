@@ -14,8 +14,8 @@ from landslip.study.needs import Needs
 from landslip.study.schema import Study
 
 _MOST_LOST = 0.1
-# The repairs that lose a landslide. Duplicates and rows of stable ground are no loss.
-_LOSS = re.compile(r"\b(left out|skipped)\b")
+# The repairs that lose a landslide. Duplicates, stable ground and GPS tracks are no loss.
+_LOSS = re.compile(r"landslides left out|(rows|features) .* skipped")
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def _count_landslides(inventory: Inventory, ground: Ground) -> tuple[LandslideCo
     survey = find_landslides(inventory, ground)
     usable, left_out, repairs = len(survey.landslides), Counter[str](), []
     for repair in survey.repairs:
-        if repair.count and _LOSS.search(repair.what):
+        if repair.count and _LOSS.match(repair.what):
             left_out[repair.what] += repair.count
         else:
             repairs.append(repair)
