@@ -1,12 +1,12 @@
 """From a factor's layer and recipe to its classes."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import partial, reduce
 from operator import add
 
 from landslip.errors import InputError, suggest
 from landslip.factor import FLAT, Factor
-from landslip.factors.codes import in_area
+from landslip.factors.codes import Renumbered, in_area
 from landslip.factors.ground import Ground
 from landslip.factors.recipe import Made, Recipe
 from landslip.grid import Window
@@ -20,6 +20,7 @@ def describe(
 ) -> Factor:
     """The factor, with classes from its values over the whole area."""
     _check_options(recipe, made)
+    legend = {_own_code(made, code): label for code, label in legend.items()}
     labels, breaks = tuple(dict.fromkeys(legend.values())), recipe.breaks
     return Factor(
         name,
@@ -48,15 +49,22 @@ def legend_of(
             "`labels` names codes, but this column holds text. "
             'To rename a category, use merge = { new = ["old"] }.'
         )
-    legend = _merged(recipe, made, codes, strict=bool(codes) and trained is None)
+    own = {code: _own_code(made, code) for code in codes}
+    merged = _merged(recipe, made, own.values(), strict=bool(codes) and trained is None)
+    legend = {code: merged[own[code]] for code in codes}
     if trained is None:
         return legend
     aliases = dict(trained.aliases)
-    renamed = {code for code, label in legend.items() if label != _own_name(made, code)}
+    renamed = {code for code, label in legend.items() if label != _own_name(made, own[code])}
     return {
         code: label if code in renamed and label in trained.labels else aliases.get(label, label)
         for code, label in legend.items()
     }
+
+
+def _own_code(made: Made, code: int) -> int:
+    """The user's code for a number in the layer."""
+    return made.own_codes[code] if isinstance(made, Renumbered) else code
 
 
 def _own_name(made: Made, code: int) -> str:
@@ -69,9 +77,7 @@ def _aliases(recipe: Recipe, made: Made, legend: Mapping[int, str]) -> tuple[tup
     return tuple((name, label) for name, label in (given | own).items() if name != label)
 
 
-def _merged(
-    recipe: Recipe, made: Made, codes: Mapping[int, int], *, strict: bool
-) -> dict[int, str]:
+def _merged(recipe: Recipe, made: Made, codes: Collection[int], *, strict: bool) -> dict[int, str]:
     names = {code: str(code) for code in codes} | dict(made.names) | recipe.labels
     known = {str(code): code for code in names if made.has_own_codes}
     known |= {name: code for code, name in names.items()}

@@ -1,6 +1,7 @@
 """What a finished layer holds inside the area, which decides whether it can be a factor."""
 
 from collections import Counter
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -9,8 +10,19 @@ from landslip.compiled import Floats
 from landslip.errors import InputError
 from landslip.factor import MAX_CLASSES
 from landslip.factors.ground import Ground
+from landslip.factors.recipe import Made
 from landslip.grid import Window
 from landslip.io.layer import Layer
+
+LONG_CODE = 2**24
+"""From here on a layer, which is of float32, cannot hold every whole number."""
+
+
+@dataclass(frozen=True)
+class Renumbered(Made):
+    """A factor with long codes. Its layer holds their positions, but `names` goes by the codes."""
+
+    own_codes: tuple[int, ...] = ()
 
 
 def count_cells(ground: Ground, layer: Layer) -> int:
@@ -31,7 +43,7 @@ def count_codes(ground: Ground, layer: Layer, name: str) -> dict[int, int]:
         task = partial(_count_codes, layer, ground.mask)
         for part in ground.cache.runner.map("Finding classes", task, ground.tiles):
             total += part
-            if not all(code.is_integer() and abs(code) < 2**24 for code in part):
+            if not all(code.is_integer() and abs(code) < LONG_CODE for code in part):
                 raise not_codes(name)
             if len(total) > MAX_CLASSES:
                 raise too_many_classes(name, len(total))

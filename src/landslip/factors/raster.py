@@ -15,7 +15,7 @@ from landslip.factors.ground import Ground
 from landslip.factors.recipe import Made, Recipe
 from landslip.grid import Grid, Window
 from landslip.io import rasters
-from landslip.io.crs import datum_repairs, elsewhere
+from landslip.io.crs import elsewhere
 from landslip.io.source import Source
 
 
@@ -25,7 +25,7 @@ class Raster(Recipe):
     raster: Source
     """The raster, in any CRS and at any cell size."""
     categorical: bool | None = None
-    """Whether the values are codes of classes. A raster of a few whole numbers must say."""
+    """Whether the values are codes of classes. Whole numbers that lie in patches must say."""
     circular: bool | None = None
     """Whether the values are directions, like aspect: degrees from north, and -1 where flat."""
 
@@ -46,13 +46,18 @@ class Raster(Recipe):
         raster, cache = rasters.open_headers([self.raster]), ground.cache
         about = self._inspect(raster, ground)
         layer = cache.layer("raster", raster.fingerprints, self.kind)
-        align = partial(_align, raster, self.kind, ground.grid)
+        long_codes = tuple(about["long_codes"])
+        aligned = raster.renumbered(long_codes) if long_codes else raster
+        align = partial(_align, aligned, self.kind, ground.grid)
         cache.make(f"Aligning {raster.name}", layer, align, ground.tiles)
         if not codes.count_cells(ground, layer):
             raise elsewhere(raster.name, raster.bounds, raster.crs, ground.grid[ground.window])
         present = codes.count_codes(ground, layer, raster.name) if self.categorical else {}
-        names = {code: name for code, name in about["names"] if code in present}
+        own = {long_codes[code] for code in present} if long_codes else present
+        names = {code: name for code, name in about["names"] if code in own}
         repairs = tuple(about["repairs"])
+        if long_codes:
+            return codes.Renumbered(layer, self.kind, "", names, repairs, own_codes=long_codes)
         return Made(layer, self.kind, "°" if self.circular else raster.unit, names, repairs)
 
     def _inspect(self, raster: rasters.Raster, ground: Ground) -> Any:
@@ -61,8 +66,10 @@ class Raster(Recipe):
             raster.require_clear_nodata(meant=(0, -1) if self.circular else ())
             self._check_kind(raster)
             names = list(raster.names.items()) if self.categorical else []
-            repairs = *raster.repairs, *datum_repairs(raster.name, raster.crs, ground.grid.crs)
-            return {"names": names, "repairs": repairs}
+            repairs = *raster.repairs, *raster.datum_repairs(ground.grid)
+            is_long = self.categorical and max(-raster.low, raster.high) >= codes.LONG_CODE
+            long_codes = raster.all_codes() if is_long else []
+            return {"names": names, "repairs": repairs, "long_codes": long_codes}
 
         key = raster.fingerprints, self.categorical, self.circular
         return ground.cache.remember(inspect, "raster", *key)
@@ -75,6 +82,12 @@ class Raster(Recipe):
             )
         if self.categorical and not raster.whole:
             raise codes.not_codes(raster.name)
+        in_floats = raster.bands[0].dtype == "float32"
+        if self.categorical and in_floats and max(-raster.low, raster.high) > codes.LONG_CODE:
+            raise InputError(
+                f"{raster.name} keeps codes of eight digits or more as 32-bit floats, which round "
+                "them. Make it again with 32-bit integers."
+            )
         if self.circular and not (raster.low >= -1 and 20 < raster.high <= 360.001):
             raise InputError(
                 f"{raster.name} holds values {span}, but `circular` needs degrees from 0 to 360, "

@@ -14,7 +14,7 @@ from landslip.factors.ground import Ground
 from landslip.factors.recipe import Made, Recipe
 from landslip.grid import Grid, Window
 from landslip.io.crs import elsewhere
-from landslip.io.files import fingerprint
+from landslip.io.files import expand, fingerprint
 from landslip.io.rasters import Raster, open_headers
 from landslip.io.source import Source
 
@@ -26,6 +26,8 @@ PRODUCTS = {"landsat_c2_l2": (2.75e-5, -0.2), "sentinel2_since_2022": (1e-4, -0.
 _LANDSAT_C2_L2 = re.compile(r"L[CEOT]0\d_L2S[PR]_\d{6}_\d{8}_\d{8}_02_\w\w_SR_B\d", re.IGNORECASE)
 # Reflectance passes 1 over snow and cloud, but not by this much.
 _BRIGHTEST = 10
+# Water and shadow come out a little below 0, but not by this share of a product's offset.
+_BELOW_BLACK = 0.2
 
 
 class Index(Recipe):
@@ -91,7 +93,8 @@ class Index(Recipe):
     def _scaling(self, source: Source) -> tuple[float | None, float | None]:
         """The scale and offset that the study gives, or else that the file's name implies."""
         given = PRODUCTS[self.product] if self.product else (self.scale, self.offset)
-        if given == (None, None) and _LANDSAT_C2_L2.fullmatch(source.path.stem):
+        names = (tile.path.stem for tile in expand(source))
+        if given == (None, None) and all(map(_LANDSAT_C2_L2.fullmatch, names)):
             return PRODUCTS["landsat_c2_l2"]
         return given
 
@@ -104,6 +107,8 @@ class Index(Recipe):
     def _inspect(self, source: Source, grid: Grid) -> dict[str, Any]:
         header, given = open_headers([source]), self._scaling(source)
         header.require_overlap(grid)
+        if len({(band.scale, band.offset) for band in header.bands}) > 1:
+            raise InputError(f"{header.name}: the tiles differ in scale or offset. Convert them.")
         scale = header.scale if given[0] is None else given[0]
         offset = header.offset if given[1] is None else given[1]
         raster = _open(source, offset)
@@ -129,7 +134,16 @@ class Index(Recipe):
                 f"{found}, which a scale of {scale:g} makes smaller than the offset of {offset:g}. "
                 "The offset is added after scaling: Sentinel-2's -1000 is `offset = -0.1`."
             )
-        return {"scale": scale, "offset": offset, "repairs": raster.repairs}
+        dark = (raster.lowest_twentieth - raster.offset) / raster.scale
+        if offset < 0 and dark * scale + offset < offset * _BELOW_BLACK:
+            raise InputError(
+                f"{source.name} has 5% of its cells at {dark:.0f} or less, which an offset of "
+                f"{offset:g} makes a reflectance of {dark * scale + offset:.2f}. The offset seems "
+                "to be taken off already, as in Earth Engine's harmonised Sentinel-2. Write "
+                "`offset = 0` in place of `product` or the offset."
+            )
+        repairs = (*raster.repairs, *raster.datum_repairs(grid))
+        return {"scale": scale, "offset": offset, "repairs": repairs}
 
 
 def _open(source: Source, offset: float) -> Raster:

@@ -1,33 +1,29 @@
 """One band of one raster: what its header says, and its cells as they are stored."""
 
 import math
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import rasterio
 from affine import Affine
 from numpy.typing import NDArray
-from rasterio.errors import CRSError, NotGeoreferencedWarning, RasterioError
 
 from landslip.errors import InputError, Repair
 from landslip.grid import Window
-from landslip.io import files
 from landslip.io.crs import Bounds
+from landslip.io.datasets import opened
 from landslip.io.source import Source
+
+Cells = tuple[NDArray[Any], NDArray[np.bool_]]
+"""Values as they are stored, and which of them are declared to be empty."""
 
 _STRIP_ROWS = 256
 _HUGE = 1e30
 _USUAL_NODATA = (-9999, -99999, -32768, -32767, -2147483648, -2147483647, 2147483647)
 _NODATA_OF_TYPE = {"int8": -128, "int16": 32767, "uint16": 65535, "uint32": 4294967295}
-
-# A raster without a position is refused in plainer words.
-warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
 
 
 @dataclass(frozen=True)
@@ -42,12 +38,25 @@ class Band:
     window: Window
     dtype: str
     nodata: tuple[float, ...]
-    number: int = 1
+    numbers: range = range(1, 2)
+    """The band's number in the file; or, if the source has `time`, those of all its steps."""
+    layer: str | None = None
     scale: float = 1.0
     offset: float = 0.0
     unit: str = ""
+    crs_unit_m: float | None = None
+    """The unit of heights in metres, if the CRS has a vertical part."""
+    variable: str = ""
+    is_colour: bool = False
     masked: bool = False
+    alpha: int | None = None
+    """The number of the band that is 0 where this one has no data."""
     in_strips: bool = False
+    transposed: bool = False
+    flips: tuple[int, int] = (1, 1)
+    """-1 where the file's rows, or its columns, run against those of `transform`."""
+    codes: tuple[int, ...] = ()
+    """If given, a cell is read as its position among these, which a float32 can hold."""
     repairs: tuple[Repair, ...] = ()
     array: NDArray[Any] | None = field(default=None, compare=False, repr=False)
 
@@ -58,15 +67,23 @@ class Band:
     def bounds(self) -> Bounds:
         return bounds_of(self.transform, self.window)
 
-    def stored(self, window: Window) -> tuple[NDArray[Any], NDArray[np.bool_]]:
-        """A window of the band as it is in the file, and which cells are declared to be empty."""
-        if self.array is not None:
-            values = self.array[window.slices(self.window)]
-        elif self.in_strips and window.width < self.window.width:
-            values = self._from_strips(window)
+    def north_up(self) -> "Band":
+        """The same cells, with rows that run south and columns that run east."""
+        across, shear, _, skew, down, _ = self.transform[:6]
+        if shear or skew:
+            return self
+        west, _, _, north = self.bounds
+        transform = Affine(abs(across), 0, west, 0, -abs(down), north)
+        flips = (-1 if down > 0 else 1, -1 if across < 0 else 1)
+        return replace(self, transform=transform, flips=flips)
+
+    def stored(self, window: Window, numbers: Sequence[int] | None = None) -> Cells:
+        """A window of the band, or of some of its steps, as (steps, rows, columns)."""
+        if numbers is None and self.in_strips and window.width < self.window.width:
+            values, hidden = self._from_strips(window)
         else:
-            values = _read(self, window)
-        empty = np.isnan(values) if values.dtype.kind == "f" else np.zeros(values.shape, bool)
+            values, hidden = _read(self, window, numbers or self.numbers[:1])
+        empty = hidden | np.isnan(values) if values.dtype.kind == "f" else hidden.copy()
         for value in self.nodata:
             if values.dtype.kind != "f" or abs(value) <= float(np.finfo(values.dtype).max):
                 empty |= values == value
@@ -85,23 +102,32 @@ class Band:
 
     def read(self, window: Window) -> NDArray[np.float32]:
         """A window of the band, scaled and offset, with NaN where there are no data."""
-        values, empty = self.stored(window)
+        return self.read_steps(window, None).reshape(window.shape)
+
+    def read_steps(self, window: Window, numbers: Sequence[int] | None) -> NDArray[np.float32]:
+        """As `read`, for some steps of time, as (steps, rows, columns)."""
+        values, empty = self.stored(window, numbers)
         empty |= self.undeclared(values)
         with np.errstate(over="ignore", invalid="ignore"):
             if (self.scale, self.offset) != (1, 0):
                 values = values.astype(np.float64) * self.scale + self.offset
+            if self.codes:
+                values = np.searchsorted(self.codes, np.round(values))
             result = values.astype(np.float32)
         result[empty] = np.nan
         return result
 
-    def _from_strips(self, window: Window) -> NDArray[Any]:
+    def _from_strips(self, window: Window) -> Cells:
         """A strip is decoded whole, so the tiles along it share that work."""
         first = window.row // _STRIP_ROWS * _STRIP_ROWS
-        strips = [
-            Window(row, 0, _STRIP_ROWS, self.window.width).clip(self.window)
-            for row in range(first, window.row + window.height, _STRIP_ROWS)
-        ]
-        return np.concatenate([_read_strip(self, s)[window.clip(s).slices(s)] for s in strips])
+        values, hidden = [], []
+        for row in range(first, window.row + window.height, _STRIP_ROWS):
+            strip = Window(row, 0, _STRIP_ROWS, self.window.width).clip(self.window)
+            part = (slice(None), *window.clip(strip).slices(strip))
+            cells = _read_strip(self, strip, self.numbers[:1])
+            values.append(cells[0][part])
+            hidden.append(cells[1][part])
+        return np.concatenate(values, axis=1), np.concatenate(hidden, axis=1)
 
 
 def bounds_of(transform: Affine, window: Window) -> Bounds:
@@ -118,44 +144,57 @@ def apply_affine(transform: Affine, x: Any, y: Any) -> tuple[Any, Any]:
     return a * x + b * y + c, d * x + e * y + f
 
 
-@contextmanager
-def opened(path: Path) -> Iterator[Any]:
-    """A raster file, open for reading only."""
-    driver = files.RASTER_DRIVERS.get(path.suffix.lower())
-    try:
-        with rasterio.Env(), rasterio.open(files.gdal_name(path), driver=driver) as dataset:
-            yield dataset
-    except (RasterioError, CRSError, UnicodeError) as error:
-        raise InputError(
-            f"{path.name} cannot be read as a raster ({error.__cause__ or error}). "
-            "It may be damaged or incomplete: copy or export it again."
-        ) from error
-
-
 def nodata_of(source: Source, declared: float | None) -> tuple[float, ...]:
     """The values that the file and the user say are no data."""
     return tuple(float(v) for v in (declared, source.nodata) if v is not None and not math.isnan(v))
 
 
-def choose_band(source: Source, names: list[str]) -> int:
-    """The number of the band to read, from 1."""
+def choose_bands(source: Source, names: list[str], axes: Sequence[str] = ()) -> range:
+    """The numbers of the bands to read, from 1. `axes` are those along which the bands lie."""
+    if source.time and len(axes) > 1:
+        raise InputError(
+            f"{source.name} has steps along {' and '.join(axes)}, which `time` would mix. "
+            "Cut the file down to one of them, or choose one step as `band`."
+        )
+    if source.time:
+        return range(1, len(names) + 1)
+    if source.band is None and len(names) > 1 and len(axes) == 1:
+        raise InputError(
+            f"{source.name} has {len(names):,} steps of {axes[0]}. Say how to make one map of "
+            f'them, as in {{ path = "{source.name}", time = "mean" }}, or "sum", "max" or "min"; '
+            "or choose one step as `band`."
+        )
     if (source.band is None and len(names) > 1) or (source.band or 1) > len(names):
         listed = ", ".join(f"{n} {name}".strip() for n, name in enumerate(names[:30], 1))
         raise InputError(
-            f"{source.name} has {len(names)} band(s): {listed}. "
-            f'Choose one, as in {{ path = "{source.name}", band = 1 }}.'
+            f"{source.name} has {len(names)} band(s): {listed}. Give the number of the right one "
+            f'as `band`, as in {{ path = "{source.name}", band = N }}.'
         )
-    return source.band or 1
+    return range(source.band or 1, (source.band or 1) + 1)
 
 
-def _read(band: Band, window: Window) -> NDArray[Any]:
-    rows, columns = window.slices(band.window)
-    part = ((rows.start, rows.stop), (columns.start, columns.stop))
-    with opened(band.path) as dataset:
-        values: NDArray[Any] = dataset.read(band.number, window=part)
-        if band.masked:
-            return np.where(dataset.read_masks(band.number, window=part), values, np.nan)
-        return values
+def _read(band: Band, window: Window, numbers: Sequence[int]) -> Cells:
+    """The values of a window, and which of them a mask or an alpha band hides."""
+    (height, width), (down, across) = band.window.shape, band.flips
+    row = window.row if down > 0 else height - window.row - window.height
+    column = window.column if across > 0 else width - window.column - window.width
+    part = ((row, row + window.height), (column, column + window.width))
+    if band.transposed:
+        part = part[::-1]
+    hidden: Any = False
+    if band.array is not None:
+        values = band.array[np.array(numbers) - 1, slice(*part[0]), slice(*part[1])]
+    else:
+        with opened(band.path, band.layer) as dataset:
+            values = dataset.read(list(numbers), window=part)
+            if band.alpha:
+                hidden = dataset.read(band.alpha, window=part) == 0
+            elif band.masked:
+                hidden = dataset.read_masks(numbers[0], window=part) == 0
+    hidden = np.broadcast_to(hidden, values.shape)
+    if band.transposed:
+        values, hidden = values.swapaxes(1, 2), hidden.swapaxes(1, 2)
+    return np.ascontiguousarray(values[:, ::down, ::across]), hidden[:, ::down, ::across]
 
 
 _read_strip = lru_cache(maxsize=16)(_read)

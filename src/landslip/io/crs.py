@@ -2,6 +2,7 @@
 
 import math
 from functools import lru_cache
+from itertools import product
 
 import numpy as np
 from pyproj import CRS, Geod, Transformer
@@ -9,6 +10,7 @@ from pyproj.exceptions import ProjError
 
 from landslip.errors import InputError, Repair
 from landslip.grid import Grid
+from landslip.io import files
 from landslip.io.source import Source
 
 Bounds = tuple[float, float, float, float]
@@ -16,6 +18,8 @@ Bounds = tuple[float, float, float, float]
 
 LONGITUDE_LATITUDE = "EPSG:4326"
 EARTH = Geod(ellps="WGS84")
+
+_NEED_A_PRJ = (".shp", ".asc", ".bil", ".flt", ".sdat")
 
 
 @lru_cache(maxsize=256)
@@ -37,8 +41,48 @@ def parse_crs(text: str) -> CRS:
 def spell(text: str) -> str:
     """One spelling for a CRS: its EPSG code if it has one, or else WKT."""
     crs = parse_crs(text)
+    # A code would lose a datum shift that is stated with the CRS.
+    if crs.is_bound and crs.coordinate_operation and any(crs.coordinate_operation.towgs84):
+        return crs.to_wkt()
     code = crs.to_epsg(min_confidence=90)
     return f"EPSG:{code}" if code else crs.to_wkt()
+
+
+def vertical_unit_m(text: str | None) -> float | None:
+    """The unit of heights in metres, if a CRS has a vertical part."""
+    try:
+        parts = CRS.from_user_input(text).sub_crs_list
+    except ProjError:
+        return None
+    units = (part.axis_info[0].unit_conversion_factor for part in parts if part.is_vertical)
+    return next(units, None)
+
+
+@lru_cache(maxsize=256)
+def turn_of(crs: str) -> float | None:
+    """How far x runs in one turn of the globe, if that is the same at every latitude."""
+    parsed = parse_crs(crs)
+    if parsed.is_geographic:
+        return round(2 * math.pi / parsed.axis_info[0].unit_conversion_factor, 6)
+    longitudes = central_longitude(crs) + np.array([[-90, 90], [-90, 90]])
+    x, _ = transformer(LONGITUDE_LATITUDE, crs).transform(longitudes, np.array([[0, 0], [50, 50]]))
+    if not np.isfinite(x).all():
+        return None
+    at_equator, further_north = np.diff(x).ravel().tolist()
+    return 2 * at_equator if math.isclose(at_equator, further_north, rel_tol=1e-6) else None
+
+
+@lru_cache(maxsize=256)
+def central_longitude(crs: str) -> float:
+    """The meridian on which a projection is centred."""
+    parsed = parse_crs(crs)
+    if parsed.is_bound and parsed.source_crs:
+        parsed = parsed.source_crs
+    operation = parsed.coordinate_operation
+    for parameter in operation.params if operation else []:
+        if parameter.name.lower().startswith("longitude"):
+            return math.degrees(float(parameter.value) * parameter.unit_conversion_factor)
+    return 0.0
 
 
 @lru_cache(maxsize=256)
@@ -79,10 +123,12 @@ def resolve_crs(source: Source, found: str | None, bounds: Bounds) -> tuple[str,
         else 'Give the CRS that they are in, such as `assume_crs = "EPSG:32648"`.'
     )
     try:
-        text = spell(source.assume_crs or found or "")
+        text = spell(source.assume_crs or _prj_with_shift(source) or found or "")
     except InputError as error:
         if source.assume_crs:
             raise InputError(f"{source.name}, assume_crs: {error}") from error
+        if found is None and source.path.suffix.lower() in _NEED_A_PRJ:
+            remedy = f"Copy its part {source.path.stem}.prj beside it, if there is one. {remedy}"
         raise InputError(f"{source.name} has no CRS that can be read; {span}. {remedy}") from error
     crs = parse_crs(text)
     in_grads = crs.axis_info[0].unit_name == "grad"
@@ -98,21 +144,60 @@ def resolve_crs(source: Source, found: str | None, bounds: Bounds) -> tuple[str,
     return text, [Repair(source.name, f"CRS taken to be {crs.name}")] if source.assume_crs else []
 
 
+def _prj_with_shift(source: Source) -> str | None:
+    """The text of a layer's .prj file if it states a datum shift, which GDAL would drop."""
+    if source.held or not (source.path.exists() or files.archive_of(source.path)):
+        return None
+    path = files.layers_in(source.path)[0]
+    beside = files.sidecar(path, "prj") if path.suffix.lower() in _NEED_A_PRJ else None
+    text = files.read_bytes(beside).decode("utf-8-sig", "replace") if beside else ""
+    return text if "TOWGS84" in text else None
+
+
 def is_same(bounds: Bounds, origin: str, target: str) -> bool:
     """Whether two spellings of a CRS put a box in the same place."""
     return bool(np.allclose(move_bounds(bounds, origin, target), bounds, rtol=0, atol=1e-3))
 
 
-def datum_repairs(name: str, origin: str, target: str) -> list[Repair]:
-    """A note, if PROJ knows no shift between two datums that are plainly not the same."""
+def datum_repairs(name: str, origin: str, target: str, area: Bounds | None = None) -> list[Repair]:
+    """A note, if PROJ knows no shift between two datums that are plainly not the same.
+
+    A shift holds only in its own region, so `area` says where, in the target's coordinates. Left
+    out, it is the middle of the ground for which both CRSs are meant.
+    """
     first, second = parse_crs(origin), parse_crs(target)
-    radii = [crs.ellipsoid.semi_major_metre for crs in (first, second) if crs.ellipsoid]
-    if np.ptp(radii) < 1 or "ballpark" not in transformer(origin, target).description.lower():
+    ellipsoids = [crs.ellipsoid for crs in (first, second) if crs.ellipsoid]
+    # Products on a sphere, such as MODIS's, keep the longitudes and latitudes of WGS 84.
+    is_sphere = any(each.semi_major_metre == each.semi_minor_metre for each in ellipsoids)
+    if is_sphere or np.ptp([each.semi_major_metre for each in ellipsoids]) < 1:
         return []
-    what = (
-        f"no datum shift from {first.name} to {second.name} is known: it may be 100 m or more off"
-    )
-    return [Repair(name, what)]
+    west, south, east, north = area or _common_ground(origin, target)
+    move = transformer(target, origin)
+    for x, y in product((west, east), (south, north)):
+        if "ballpark" in _operation_at(move, x, y).lower():
+            what = (
+                f"no datum shift from {first.name} to {second.name} is known here: it may be 100 m "
+                "or more off. If you know the shift, give it in `assume_crs` as +towgs84"
+            )
+            return [Repair(name, what)]
+    return []
+
+
+def _operation_at(move: Transformer, x: float, y: float) -> str:
+    """PROJ chooses among several operations point by point."""
+    move.transform(x, y)
+    try:
+        return str(move.get_last_used_operation().description)
+    except ProjError:
+        return str(move.description)
+
+
+def _common_ground(origin: str, target: str) -> Bounds:
+    uses = [parse_crs(crs).area_of_use for crs in (origin, target)]
+    boxes = np.array([use.bounds for use in uses if use] or [(central_longitude(target), 0) * 2])
+    middle = (boxes[:, :2].max(axis=0) + boxes[:, 2:].min(axis=0)) / 2
+    x, y = transformer(LONGITUDE_LATITUDE, target).transform(*middle)
+    return x, y, x, y
 
 
 def place(bounds: Bounds, crs: str) -> str:

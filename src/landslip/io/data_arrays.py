@@ -7,8 +7,8 @@ from affine import Affine
 
 from landslip.errors import InputError
 from landslip.grid import Window
-from landslip.io.bands import Band, bounds_of, choose_band, nodata_of
-from landslip.io.crs import resolve_crs
+from landslip.io.bands import Band, bounds_of, choose_bands, nodata_of
+from landslip.io.crs import resolve_crs, vertical_unit_m
 from landslip.io.files import fingerprint
 from landslip.io.source import Source
 
@@ -23,14 +23,19 @@ def band_of_array(source: Source, array: Any) -> Band:
     if values.dtype.kind not in "biuf":
         raise InputError(f"{source.name} holds {values.dtype}. Give an array of numbers.")
     values = values.reshape(-1, *values.shape[-2:])
-    values = values[choose_band(source, [""] * len(values)) - 1]
+    axes = [
+        str(name) for name in array.dims if name not in (x, y, "band") and array.sizes[name] > 1
+    ]
+    numbers = choose_bands(source, [""] * len(values), axes)
     values = values.astype(np.uint8) if values.dtype == bool else values
     (left, across), (top, down) = (_axis(source, array[name].to_numpy()) for name in (x, y))
-    transform, window = Affine(across, 0, left, 0, down, top), Window(0, 0, *values.shape)
+    transform, window = Affine(across, 0, left, 0, down, top), Window(0, 0, *values.shape[1:])
     crs, repairs = resolve_crs(source, _crs_of(array), bounds_of(transform, window))
     return Band(
         *(source, fingerprint(source), source.path, crs, transform, window, str(values.dtype)),
         nodata=nodata_of(source, array.attrs.get("_FillValue", array.attrs.get("nodata"))),
+        numbers=numbers,
+        crs_unit_m=vertical_unit_m(source.assume_crs) or vertical_unit_m(_crs_of(array)),
         scale=float(array.attrs.get("scale_factor", 1)),
         offset=float(array.attrs.get("add_offset", 0)),
         unit=str(array.attrs.get("units", "")),

@@ -1,38 +1,33 @@
-"""Which files make up a layer, where GDAL finds them, and a hash of what they hold."""
+"""Which files make up a layer, what kind of layer it is, and a hash of what they hold."""
 
 import hashlib
 import json
-import os
 import time
-import zipfile
 from fnmatch import fnmatch
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal
-from xml.etree import ElementTree
 
 from landslip.errors import InputError, suggest
+from landslip.io.datasets import BARE_SUFFIXES, TIFF_STARTS, raster_layers, vrt_members
 from landslip.io.source import Source
+from landslip.io.storage import archive_of as archive_of
+from landslip.io.storage import gdal_name as gdal_name
+from landslip.io.storage import read_bytes as read_bytes
+from landslip.io.storage import siblings, unreadable, zip_names
+from landslip.io.storage import sidecar as sidecar
 
 Form = Literal["raster", "vector", "table"]
 
-# Naming the driver keeps GDAL from following a file that describes a web service.
-RASTER_DRIVERS = {
-    **dict.fromkeys([".tif", ".tiff", ".gtiff"], "GTiff"),
-    **dict.fromkeys([".bil", ".flt"], "EHdr"),
-    ".asc": "AAIGrid",
-    ".adf": "AIG",
-    ".sdat": "SAGA",
-    ".img": "HFA",
-    ".hgt": "SRTMHGT",
-    ".jp2": "JP2OpenJPEG",
-    ".rst": "RST",
-    ".vrt": "VRT",
-}
+CONTAINERS = (".gpkg", ".gdb")
+"""These are vector files by their names, but may hold rasters too."""
+
 _FORMS: dict[str, Form] = {
-    **dict.fromkeys([*RASTER_DRIVERS, ".sgrd"], "raster"),
+    **dict.fromkeys([".tif", ".tiff", ".gtiff", ".geotiff", ".asc", ".adf", ".img"], "raster"),
+    **dict.fromkeys([".bil", ".bsq", ".bip", ".flt", ".sdat", ".sgrd", ".rst", ".grd"], "raster"),
+    **dict.fromkeys([".hgt", ".dem", ".dt1", ".dt2", ".jp2", ".nc", ".nc4", ".vrt"], "raster"),
     **dict.fromkeys([".shp", ".gpkg", ".geojson", ".json", ".kml", ".kmz"], "vector"),
-    **dict.fromkeys([".gdb", ".fgb", ".gpx", ".tab"], "vector"),
+    **dict.fromkeys([".gdb", ".fgb", ".gpx", ".tab", ".dxf"], "vector"),
     **dict.fromkeys([".csv", ".tsv", ".txt", ".xlsx"], "table"),
 }
 _SIDECARS = {
@@ -80,25 +75,29 @@ def form_of(source: Source) -> Form:
     """Whether a source is a raster, a vector layer or a table. Tables among vectors are vectors."""
     forms: set[Form] = set()
     for each in each_file(source):
-        forms |= {each.held.kind} if each.held else set(map(_form, layers_in(each.path)))
-    if len(forms) == 1:
-        return forms.pop()
-    if "raster" in forms:
-        for each in each_file(source):
-            if not each.held:
-                locate(each)
+        if each.held:
+            forms.add(each.held.kind)
+            continue
+        own = {_form_of_layer(path, each.layer) for path in layers_in(each.path)}
+        if len(own) > 1:
+            locate(each)
+        forms |= own
+    if len(forms) > 1 and "raster" in forms:
         raise InputError(
             f"{source.name}: rasters cannot be joined with vector layers or tables. "
             "Name files of one kind."
         )
-    return "vector"
+    return forms.pop() if len(forms) == 1 else "vector"
 
 
 def form_by_name(path: Path) -> Form | None:
-    """What a file or folder holds, going by its name; `None` if it is no layer."""
-    if path.is_dir() and path.suffix.lower() != ".gdb":
+    """What a file or folder holds, going by its name and sidecars; `None` if it is no layer."""
+    suffix = path.suffix.lower()
+    if path.is_dir() and suffix != ".gdb":
         return "raster" if sidecar(path / "hdr", "adf") else None
-    return _FORMS.get(path.suffix.lower())
+    if suffix in BARE_SUFFIXES and suffix not in _FORMS:
+        return "raster" if sidecar(path, "hdr") else None
+    return _FORMS.get(suffix)
 
 
 def locate(source: Source) -> Path:
@@ -121,9 +120,9 @@ def layers_in(path: Path) -> list[Path]:
     """The layers in a zip; or else the path itself, spelled as GDAL wants it."""
     stored = _stored(path)
     if stored.suffix.lower() != ".zip" or stored.is_dir():
-        _form(stored)
+        _form(_main_file(stored))
         return [_main_file(stored)]
-    members = [stored / name for name in _zip_names(stored) if "__MACOSX" not in name]
+    members = [stored / name for name in zip_names(stored)]
     found = sorted({_main_file(layer) for member in members if (layer := _layer_of(member))})
     if path != stored:
         if _main_file(path) in found:
@@ -143,41 +142,15 @@ def expand(source: Source) -> list[Source]:
     for each in each_file(source):
         if each.held:
             tiles.append(each)
-        else:
-            rasters = [path for path in layers_in(each.path) if _form(path) == "raster"]
-            tiles += [each.model_copy(update={"path": path}) for path in rasters]
+            continue
+        paths = layers_in(each.path)
+        # A file that is named outright is kept, so that opening it can say what is wrong with it.
+        is_named = paths == [source.path] and source.path.suffix.lower() in CONTAINERS
+        rasters = [path for path in paths if is_named or _holds_rasters(path)]
+        tiles += [each.model_copy(update={"path": path}) for path in rasters]
     if not tiles:
         raise InputError(f"{source.path} names no raster. Give a file such as a GeoTIFF.")
     return list(dict.fromkeys(tiles))
-
-
-def archive_of(path: Path) -> Path | None:
-    """The zip that a path leads through."""
-    return next((p for p in path.parents if p.suffix.lower() == ".zip" and p.is_file()), None)
-
-
-def gdal_name(path: Path) -> str:
-    """What GDAL calls a file, which may lie in a zip."""
-    return f"/vsizip/{path.as_posix()}" if archive_of(path) else str(path)
-
-
-def read_bytes(path: Path) -> bytes:
-    """The contents of a file, which may lie in a zip."""
-    archive = archive_of(path)
-    try:
-        if archive is None:
-            return path.read_bytes()
-        with zipfile.ZipFile(archive) as opened:
-            return opened.read(path.relative_to(archive).as_posix())
-    except (OSError, zipfile.BadZipFile, RuntimeError) as error:
-        raise _unreadable(path, error) from error
-
-
-def sidecar(path: Path, ending: str) -> Path | None:
-    """The file beside `path` that has this ending after or for its own, in any letter case."""
-    wanted = {f"{path.stem}.{ending}".lower(), f"{path.name}.{ending}".lower()}
-    found = [each for each in _siblings(path, path.stem) if each.name.lower() in wanted]
-    return min(found, key=lambda each: not each.name.startswith(path.stem), default=None)
 
 
 def files_of(path: Path, *, depth: int = 0) -> list[Path]:
@@ -193,34 +166,11 @@ def files_of(path: Path, *, depth: int = 0) -> list[Path]:
     names = {f"{start}.{end}".lower() for start in (stored.stem, stored.name) for end in endings}
     files = [
         stored,
-        *(each for each in _siblings(stored, stored.stem) if each.name.lower() in names),
+        *(each for each in siblings(stored, stored.stem) if each.name.lower() in names),
     ]
     if depth > 8:
         raise InputError(f"{path.name} refers to itself. Build the VRT again.")
     return files + [f for member in vrt_members(stored) for f in files_of(member, depth=depth + 1)]
-
-
-def vrt_members(path: Path) -> list[Path]:
-    """The files that a VRT draws on, all of which must be on this computer."""
-    if path.suffix.lower() != ".vrt":
-        return []
-    try:
-        elements = list(ElementTree.fromstring(read_bytes(path)).iter())
-    except ElementTree.ParseError as error:
-        raise _unreadable(path, error) from error
-    members = []
-    for element in elements:
-        if element.tag.lower() in ("sourcefilename", "sourcedataset"):
-            name = (element.text or "").removeprefix("/vsizip/")
-            relative = any(k.lower() == "relativetovrt" and v == "1" for k, v in element.items())
-            member = path.parent / name if relative else Path(name).absolute()
-            if not (member.exists() or archive_of(member)):
-                raise InputError(
-                    f"{path.name} refers to {name}, which is not a file on this computer. "
-                    "Put a copy there, or build the VRT again from local files."
-                )
-            members.append(member)
-    return list(dict.fromkeys(members))
 
 
 def _matches(path: Path) -> list[Path]:
@@ -232,7 +182,7 @@ def _matches(path: Path) -> list[Path]:
             return [path]
         found = _glob(root, parts)
     except (OSError, ValueError) as error:
-        raise _unreadable(path, error) from error
+        raise unreadable(path, error) from error
     layers = [_main_file(p) for p in found if form_by_name(p) or p.suffix.lower() == ".zip"]
     if not layers:
         raise InputError(f"{path} names no raster, vector layer or table. Check its spelling.")
@@ -242,10 +192,10 @@ def _matches(path: Path) -> list[Path]:
 def _glob(root: Path, parts: tuple[str, ...]) -> list[Path]:
     """A pattern may lead into zips, where `*` also stands for folders."""
     if root.is_file():
-        pattern, names = "/".join(parts), _zip_names(root)
+        pattern, names = "/".join(parts), zip_names(root)
         if pattern in names:
             return [root / pattern]
-        return [root / n for n in sorted(names) if fnmatch(n, pattern) and "__MACOSX" not in n]
+        return [root / n for n in sorted(names) if fnmatch(n, pattern)]
     zips = [count for count, part in enumerate(parts[:-1], 1) if part.lower().endswith(".zip")]
     if zips:
         archives = _glob(root, parts[: zips[0]])
@@ -259,13 +209,37 @@ def _without_paperwork(paths: list[Path]) -> list[Path]:
 
 
 def _form(path: Path) -> Form:
-    form = form_by_name(path)
-    if form is None:
-        raise InputError(
-            f"{path.name} is not a kind of file that landslip reads. Save it as a GeoTIFF, "
-            "GeoPackage, Shapefile, CSV or xlsx file."
-        )
-    return form
+    if form := form_by_name(path):
+        return form
+    if not path.is_dir() and read_bytes(path, 4) in TIFF_STARTS:
+        return "raster"
+    remedy = "Save it as a GeoTIFF, GeoPackage, Shapefile, CSV or xlsx file."
+    if path.is_dir():
+        remedy = f'It is a folder: name its files, as in "{path.name}/*.tif".'
+    elif path.suffix.lower() in BARE_SUFFIXES:
+        remedy += f" If it is an ENVI raster, copy its part {path.stem}.hdr beside it."
+    raise InputError(f"{path.name} is not a kind of file that landslip reads. {remedy}")
+
+
+def _holds_rasters(path: Path) -> bool:
+    if path.suffix.lower() in CONTAINERS:
+        return bool(raster_layers(path))
+    return _form(path) == "raster"
+
+
+def _form_of_layer(path: Path, layer: str | None) -> Form:
+    """In a file that holds both kinds, a raster must be named."""
+    if path.suffix.lower() not in CONTAINERS or not (rasters := raster_layers(path)):
+        return _form(path)
+    if layer is not None:
+        return "raster" if layer in rasters else "vector"
+    import pyogrio
+
+    try:
+        has_features = any(shape for _, shape in pyogrio.list_layers(gdal_name(path)))
+    except pyogrio.errors.DataSourceError:
+        has_features = False
+    return "vector" if has_features else "raster"
 
 
 def _stored(path: Path) -> Path:
@@ -276,9 +250,9 @@ def _stored(path: Path) -> Path:
         if archive := archive_of(path):
             return archive
         missing = next(p for p in (path, *path.parents) if p.parent.exists())
-        near = [each.name for each in _siblings(missing) if _is_input(each)]
+        near = [each.name for each in siblings(missing) if _is_input(each)]
     except (OSError, StopIteration) as error:
-        raise _unreadable(path, error) from error
+        raise unreadable(path, error) from error
     what = "file" if missing == path else "folder"
     raise InputError(f"there is no {what} {missing}. {suggest(missing.name, near)}")
 
@@ -290,6 +264,10 @@ def _is_input(path: Path) -> bool:
 def _main_file(path: Path) -> Path:
     if path.suffix.lower() == ".sgrd":
         return sidecar(path, "sdat") or path.with_suffix(".sdat")
+    if path.suffix.lower() == ".hdr":
+        names = {(path.stem + suffix).lower() for suffix in BARE_SUFFIXES}
+        cells = [each for each in siblings(path, path.stem) if each.name.lower() in names]
+        return cells[0] if len(cells) == 1 else path
     if path.is_dir() or path.suffix.lower() == ".adf":
         return sidecar((path if path.is_dir() else path.parent) / "hdr", "adf") or path
     return path
@@ -297,30 +275,7 @@ def _main_file(path: Path) -> Path:
 
 def _layer_of(member: Path) -> Path | None:
     geodatabase = next((p for p in member.parents if p.suffix.lower() == ".gdb"), None)
-    return geodatabase or (member if member.suffix.lower() in _FORMS else None)
-
-
-def _siblings(path: Path, start: str = "") -> list[Path]:
-    """The files beside `path`, or at least those whose names begin with `start` in any case."""
-    if archive := archive_of(path):
-        return [archive / n for n in _zip_names(archive) if (archive / n).parent == path.parent]
-    # Plain names are much quicker than paths, in a folder of thousands of tiles.
-    names = os.listdir(path.parent) if path.parent.is_dir() else []  # noqa: PTH208
-    return sorted(path.parent / name for name in names if name.lower().startswith(start.lower()))
-
-
-def _zip_names(archive: Path) -> list[str]:
-    try:
-        with zipfile.ZipFile(archive) as opened:
-            return opened.namelist()
-    except (OSError, zipfile.BadZipFile) as error:
-        raise _unreadable(archive, error) from error
-
-
-def _unreadable(path: Path, error: Exception) -> InputError:
-    return InputError(
-        f"{path.name} cannot be read ({error}). Close programs that hold it, or copy it again."
-    )
+    return geodatabase or (member if form_by_name(member) else None)
 
 
 def _digest(path: Path) -> str:
@@ -330,7 +285,7 @@ def _digest(path: Path) -> str:
         stamp = (status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
         return _hash_once(path, stamp) if settled else _hash(path)
     except OSError as error:
-        raise _unreadable(path, error) from error
+        raise unreadable(path, error) from error
 
 
 @lru_cache(maxsize=16384)

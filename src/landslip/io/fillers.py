@@ -16,6 +16,7 @@ from landslip.factor import MAX_CLASSES
 
 _MOST_AT_AN_END = 3
 _TAIL_VALUES = 20
+_LONG_RUN = 50
 # Among this many numbers, a filler would be repeated and a lone extreme is an outlier.
 _MANY = 1000
 
@@ -60,7 +61,10 @@ def find_fillers(values: ArrayLike) -> Fillers:
 
 
 def _are_codes(data: Array, counts: Array) -> bool:
-    return bool(len(data) <= MAX_CLASSES and np.median(counts) >= 3 and (data % 1 == 0).all())
+    """Whether whole numbers are few and repeated, and no long run such as heights make."""
+    is_run = data[0] > 1 and len(data) > _LONG_RUN and len(data) > 0.8 * np.ptp(data)
+    is_few = len(data) <= MAX_CLASSES and np.median(counts) >= 3
+    return bool(is_few and not is_run and (data % 1 == 0).all())
 
 
 def _stands_apart(value: float, data: Array, *, are_codes: bool, is_lone: bool) -> bool:

@@ -1,35 +1,49 @@
-"""The unit of a DEM's heights."""
+"""Whether a raster holds heights, and in which unit."""
+
+import math
+import re
 
 from landslip.errors import InputError, Repair
+from landslip.io.bands import Band
 from landslip.io.crs import parse_crs
 from landslip.io.rasters import Raster
 
-_METRES = {"m": 1.0, "ft": 0.3048, "us-ft": 1200 / 3937}
+_METRES = {"m": 1.0, "ft": 0.3048, "us-ft": 1200 / 3937, "dm": 0.1, "cm": 0.01, "mm": 0.001}
+# These match the start of a unit's name, which may go on with "above sea level" or a datum.
 _SPELLINGS = {
-    **dict.fromkeys(["m", "metre", "metres", "meter", "meters"], "m"),
-    **dict.fromkeys(["ft", "foot", "feet", "international foot"], "ft"),
-    **dict.fromkeys(["us-ft", "us survey foot", "ftus", "foot_us"], "us-ft"),
+    "us-ft": r"u ?s (survey )?(foot|feet|ft)|(foot|feet|ft) ?us|survey (foot|feet)",
+    "ft": r"(international |intl )?(foot|feet|ft)",
+    "m": r"m|met(re|er|ro)s?|m ?a ?m? ?s ?l|msnm|米",
+    "dm": r"dm|decimet(re|er)s?",
+    "cm": r"cm|centimet(re|er)s?",
+    "mm": r"mm|millimet(re|er)s?",
 }
+_UNSTATED = ("", "unknown", "unspecified", "undefined", "none")
 _DEEPEST_M, _HIGHEST_M = -11_100, 9_000
 
 
 def metres_per_unit(dem: Raster) -> float:
     """What to multiply heights by: from `z_unit`, or else from the file."""
-    units = {band.source.z_unit or _SPELLINGS.get(band.unit.lower()) for band in dem.bands}
+    factors = {_stated_unit_m(band) for band in dem.bands}
     crs = parse_crs(dem.crs)
-    if None in units and crs.is_projected and crs.axis_info[0].unit_conversion_factor != 1:
+    if None in factors and crs.is_projected and crs.axis_info[0].unit_conversion_factor != 1:
         raise InputError(
             f"{dem.name} has its positions in {crs.axis_info[0].unit_name} units, and does not say "
-            f'what its heights are in. Write {{ path = "{dem.name}", z_unit = "ft" }}, or "m".'
+            'what its heights are in. Add `z_unit = "ft"`, or "m", beside its path.'
         )
-    factors = {_METRES[unit or "m"] for unit in units}
-    if len(factors) > 1:
+    known = [factor or 1.0 for factor in factors]
+    if not _is_same_unit(min(known), max(known)):
         raise InputError(f"{dem.name}: the tiles have heights in different units. Convert them.")
-    return factors.pop()
+    return max(known)
 
 
 def check_heights(dem: Raster) -> list[Repair]:
-    """Refuse heights that no place on Earth has, and report a change of unit."""
+    """Refuse what cannot be heights, ask about what may not be, and report a change of unit."""
+    if any(band.is_colour for band in dem.bands):
+        raise InputError(
+            f"{dem.name} is a picture in red, green and blue, whose colours are not heights. "
+            "Give the DEM that it was drawn from."
+        )
     factor = metres_per_unit(dem)
     low, high = dem.low * factor, dem.high * factor
     if low < _DEEPEST_M or high > _HIGHEST_M:
@@ -38,4 +52,48 @@ def check_heights(dem: Raster) -> list[Repair]:
             'If they are in feet, add `z_unit = "ft"`. If one of these values marks missing data, '
             "give it as `nodata`."
         )
-    return [] if factor == 1 else [Repair(dem.name, "heights converted from feet to metres")]
+    if low < high and not all(band.source.z_unit for band in dem.bands):
+        _doubt_heights(dem)
+    unit = next((name for name, size in _METRES.items() if _is_same_unit(size, factor)), None)
+    name = {"ft": "feet", None: f"units of {factor:g} m"}.get(unit, unit)
+    return [] if factor == 1 else [Repair(dem.name, f"heights converted from {name} to metres")]
+
+
+def _doubt_heights(dem: Raster) -> None:
+    if dem.may_be_classes:
+        likeness = "a map of classes"
+    elif all(band.dtype == "uint8" and band.scale == 1 for band in dem.bands):
+        likeness = "the grey levels of a picture or a hillshade"
+    else:
+        return
+    raise InputError(
+        f"{dem.name} holds only {len(dem.values)} whole numbers, from {dem.low:g} to {dem.high:g}, "
+        f"like {likeness}. Slopes need the heights themselves: give the DEM that it was made from. "
+        'If these are heights, add `z_unit = "m"` beside its path.'
+    )
+
+
+def _stated_unit_m(band: Band) -> float | None:
+    if band.source.z_unit:
+        return _METRES[band.source.z_unit]
+    words = " ".join(re.findall(r"[^\W_]+", band.unit.lower()))
+    if words in _UNSTATED:
+        return band.crs_unit_m
+    remedy = 'add `z_unit = "m"`, or "ft", beside its path.'
+    unit = next((u for u, form in _SPELLINGS.items() if re.match(rf"({form})\b", words)), None)
+    if unit is None:
+        raise InputError(
+            f'{band.source.name} says that its values are in "{band.unit}", which is no unit of '
+            f"height that landslip knows. If it is a DEM, {remedy}"
+        )
+    if band.crs_unit_m and not _is_same_unit(band.crs_unit_m, _METRES[unit]):
+        raise InputError(
+            f'{band.source.name} says that its heights are in "{band.unit}", but its CRS has them '
+            f"in units of {band.crs_unit_m:.4g} m. To say which is right, {remedy}"
+        )
+    return _METRES[unit]
+
+
+def _is_same_unit(one_m: float, other_m: float) -> bool:
+    """The two kinds of foot differ by two parts in a million."""
+    return math.isclose(one_m, other_m, rel_tol=1e-5)

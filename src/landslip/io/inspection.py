@@ -1,4 +1,4 @@
-"""A look at a band's cells: their range, and signs of no data that nobody declared."""
+"""A look at a band's cells: their range, how they lie, and signs of undeclared no data."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from landslip.compiled import Array
 from landslip.errors import Repair
 from landslip.grid import Window
 from landslip.io.bands import Band
+from landslip.io.fillers import Fillers, find_fillers
 
 FEW_VALUES = 32
 """A raster of whole numbers with no more values than this could well be a map of classes."""
@@ -18,8 +20,8 @@ FEW_VALUES = 32
 _CELLS_AT_ONCE = 2**21
 _MOST_READS = 16
 _SAMPLE_CELLS = 2**18
+# These may lie among the data, so only their neighbours on the map can give them away.
 _DOUBTFUL = (0, -1, 255)
-_DOUBTFUL_AT_THE_ENDS = (-99, -999, -999.9, -999.99, -9998, 999, 9999, 99999)
 # Real ground meets a true 0 gently; a filler meets it with a cliff this many usual steps high.
 _CLIFF = 5
 
@@ -30,10 +32,18 @@ class Inspection:
 
     low: float
     high: float
+    lowest_twentieth: float
+    """The value below which 5% of the cells lie."""
     values: tuple[float, ...]
     """The distinct values in a sample, up to 1,000 of them."""
     whole: bool
     """Whether every value in the sample is a whole number."""
+    patchiness: float
+    """The share of neighbours that are equal, leaving aside those with the commonest value."""
+    disorder: float
+    """How far apart in rank unequal neighbours are: near 0 on a surface, and 1 for random codes."""
+    fillers: tuple[float, ...]
+    """Stored values that are no data, though the file does not say so."""
     doubtful: tuple[float, ...]
     """Stored values that may be data, but look like a filler."""
     repairs: tuple[Repair, ...]
@@ -42,53 +52,110 @@ class Inspection:
 @lru_cache(maxsize=4096)
 def inspect_band(band: Band, share: int = 1) -> Inspection:
     """Look once at a band, which is one of `share` tiles that divide the effort."""
-    windows = list(_windows(band.window, max(_MOST_READS // share, 1)))
-    seen = sum(window.cells for window in windows)
-    rows, ends, undeclared, declared = [], [], 0, False
-    for window in windows:
-        values, empty = band.stored(window)
+    parts = list(_parts(band, max(_MOST_READS // share, 1)))
+    seen = sum(window.cells * len(numbers) for window, numbers in parts)
+    every = max(seen // _SAMPLE_CELLS, 1)
+    rows, next_rows, ends, undeclared = [], [], [], 0
+    for window, numbers in parts:
+        values, empty = (each.reshape(-1, window.width) for each in band.stored(window, numbers))
         found = band.undeclared(values) & ~empty
         undeclared += int(np.count_nonzero(found))
         empty |= found
-        declared |= bool(empty.any())
         kept = values[~empty] if empty.any() else values
-        ends += [float(kept.min()), float(kept.max())] if kept.size else []
-        every = slice(None, None, max(seen // _SAMPLE_CELLS, 1))
-        rows.append(np.where(empty[every], np.nan, values[every].astype(np.float64)))
-    sample = np.concatenate(rows)
-    stored = np.unique(np.concatenate([sample[np.isfinite(sample)], ends]))
+        for end in (kept.min(), kept.max()) if kept.size else ():
+            ends.append((float(end), int(np.count_nonzero(kept == end))))
+        chosen = np.arange(0, len(values), every)
+        below = np.minimum(chosen + 1, len(values) - 1)
+        rows.append(np.where(empty[chosen], np.nan, values[chosen].astype(np.float64)))
+        next_rows.append(np.where(empty[below], np.nan, values[below].astype(np.float64)))
+    sample, beneath = np.concatenate(rows), np.concatenate(next_rows)
+    # The sample may miss the extremes. Two of a kind are enough to show that one is repeated.
+    extremes = [end for end, count in ends for _ in range(min(count, 2))] if every > 1 else []
+    numbers_seen = np.concatenate([sample[np.isfinite(sample)], extremes])
+    told = band.source.nodata
+    fillers = Fillers() if told is not None and np.isnan(told) else find_fillers(numbers_seen)
+    for filler in fillers.certain:
+        at_ends = sum(count for end, count in ends if end == filler)
+        undeclared += at_ends or int(np.count_nonzero(sample == filler)) * every
+        sample[sample == filler], beneath[beneath == filler] = np.nan, np.nan
+    numbers_seen = numbers_seen[~np.isin(numbers_seen, fillers.certain)]
+    stored = np.unique(numbers_seen)
     scaled = stored * band.scale + band.offset
+    whole = bool(np.allclose(scaled, np.round(scaled), rtol=0, atol=1e-4))
+    patchiness, disorder = _texture(sample, beneath, stored) if whole else (0.0, 0.0)
     what = "cells with an undeclared no-data value left out"
-    what += "" if seen == band.window.cells else ", counted in a sample"
-    extremes = {*stored[:1].tolist(), *stored[-1:].tolist()}
-    nines = [end for end in extremes if np.isclose(end, _DOUBTFUL_AT_THE_ENDS, rtol=1e-6).any()]
-    doubts = [] if band.source.nodata is not None else [*_DOUBTFUL, *sorted(nines)]
+    what += "" if seen == band.window.cells * len(band.numbers) else ", counted in a sample"
+    doubts = [value for value in _DOUBTFUL if _is_doubtful(value, sample, stored)]
+    low = high = dark = np.nan
+    if stored.size:
+        low, high, dark = np.quantile(numbers_seen * band.scale + band.offset, [0, 1, 0.05])
     return Inspection(
-        low=float(scaled.min()) if scaled.size else np.nan,
-        high=float(scaled.max()) if scaled.size else np.nan,
+        low=float(low),
+        high=float(high),
+        lowest_twentieth=float(dark),
         values=tuple(scaled[:1000].tolist()),
-        whole=bool(np.allclose(scaled, np.round(scaled), rtol=0, atol=1e-4)),
-        doubtful=tuple(v for v in doubts if _is_doubtful(v, sample, stored, declared)),
+        whole=whole,
+        patchiness=patchiness,
+        disorder=disorder,
+        fillers=fillers.certain,
+        doubtful=tuple(sorted({*doubts, *fillers.doubtful})) if told is None else (),
         repairs=(Repair(band.source.name, what, undeclared),) if undeclared else (),
     )
 
 
-def _windows(whole: Window, most: int) -> Iterator[Window]:
-    height = max(_CELLS_AT_ONCE // whole.width, 1)
-    starts = np.arange(0, whole.height, height)
-    chosen = np.linspace(0, len(starts) - 1, min(len(starts), most)).round().astype(int)
-    for row in starts[chosen].tolist():
-        yield Window(row, 0, height, whole.width).clip(whole)
+def all_codes(band: Band) -> set[int]:
+    """Every whole number that a band holds, which takes a reading of all its cells."""
+    codes: set[int] = set()
+    for window in _windows(band.window, _CELLS_AT_ONCE):
+        values, empty = band.stored(window)
+        stored = np.unique(values[~(empty | band.undeclared(values))])
+        codes.update(np.round(stored * band.scale + band.offset).astype(np.int64).tolist())
+    return codes
 
 
-def _is_doubtful(value: float, sample: NDArray[Any], stored: NDArray[Any], has_gaps: bool) -> bool:
+def _parts(band: Band, most: int) -> Iterator[tuple[Window, range]]:
+    """Up to `most` evenly spread readings, each of a window and of the steps that it covers."""
+    at_once = max(_CELLS_AT_ONCE // band.window.cells, 1)
+    windows = _windows(band.window, _CELLS_AT_ONCE)
+    starts = range(0, len(band.numbers), at_once)
+    count = len(starts) * len(windows)
+    for index in np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist():
+        start = starts[index % len(starts)]
+        yield windows[index // len(starts)], band.numbers[start : start + at_once]
+
+
+def _windows(whole: Window, cells: int) -> list[Window]:
+    height = max(cells // whole.width, 1)
+    return [
+        Window(row, 0, height, whole.width).clip(whole) for row in range(0, whole.height, height)
+    ]
+
+
+def _texture(sample: Array, beneath: Array, stored: Array) -> tuple[float, float]:
+    """The patchiness and the disorder of some rows, given the row beneath each."""
+    first = np.concatenate([sample[:, :-1].ravel(), sample.ravel()])
+    second = np.concatenate([sample[:, 1:].ravel(), beneath.ravel()])
+    known = np.isfinite(first) & np.isfinite(second)
+    first, second = (np.searchsorted(stored, each[known]) for each in (first, second))
+    unequal = first != second
+    if not unequal.any():
+        return 1.0, 0.0
+    # A measurement may be 0 over most of the map, as a density or a coastal DEM is.
+    commonest = np.bincount(first).argmax()
+    rarer = unequal | (first != commonest)
+    # Two ranks drawn at random differ by a third of their number, on average.
+    disorder = np.abs(first - second)[unequal].mean() / ((len(stored) + 1) / 3)
+    return float(1 - unequal[rarer].mean()), float(disorder)
+
+
+def _is_doubtful(value: float, sample: NDArray[Any], stored: NDArray[Any]) -> bool:
     others = stored[stored != value]
     if len(others) == len(stored) or len(others) < 2:
         return False
     if len(others) <= FEW_VALUES:
         if value == 0:
             corners = sample[[0, 0, -1, -1], [0, -1, 0, -1]]
-            return bool(not has_gaps and others.min() > 0 and (corners == 0).all())
+            return bool(np.isfinite(sample).all() and others.min() > 0 and (corners == 0).all())
         # The codes -1, 0 and 1 are a usual set, as are codes that run up towards 255.
         return bool(others.min() >= 0 and (others.max() > 1 if value < 0 else others.max() < 200))
     left, right = sample[:, :-1], sample[:, 1:]

@@ -2,21 +2,22 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rasterio.enums import ColorInterp
 
 from landslip.errors import InputError
 from landslip.io import files
-from landslip.io.bands import opened
+from landslip.io.datasets import check_parts, choose_layer, opened, raster_layers
 from landslip.io.folder import read_record
 from landslip.io.headers import band_names
+from landslip.io.netcdf import further_axes
 from landslip.io.source import Source
 from landslip.io.vector_files import layer_names
 
 _ARCHIVES = {".rar", ".7z", ".gz", ".tar", ".tgz"}
-_OTHER_GEODATA = {".xls", ".ods", ".nc", ".hdf", ".grd", ".ecw", ".sid", ".dxf", ".dwg", ".mdb"}
+_OTHER_GEODATA = {".xls", ".ods", ".hdf", ".ecw", ".sid", ".dwg", ".mdb"}
 _MOST_BANDS = 30
 
 
@@ -31,6 +32,12 @@ class Listed:
     picture: bool = False
     """Whether the file calls the band a colour, as in a photograph or a scanned map."""
     fault: str = ""
+    in_container: bool = False
+    """Whether it is a raster in a GeoPackage or a geodatabase."""
+
+    @property
+    def is_raster(self) -> bool:
+        return self.in_container or files.form_by_name(self.path) == "raster"
 
     @property
     def source(self) -> Source:
@@ -67,12 +74,17 @@ def _parts(path: Path) -> list[Listed]:
         _check_name(path)
         form = files.form_by_name(path)
         if form == "raster":
-            return _bands(path)
+            return _rasters(path)
         if form == "table" or path.suffix.lower() == ".shp":
             return [Listed(path)]
+        rasters = _rasters(path) if path.suffix.lower() in files.CONTAINERS else []
+        if rasters and files.form_of(Source(path=path)) == "raster":
+            return rasters
         names = layer_names(path)
     except InputError as error:
         return [Listed(path, fault=str(error))]
+    if rasters:
+        return [*rasters, *(Listed(path, name) for name in names)]
     if len(names) < 2:
         return [Listed(path)]
     # The layers of these formats are folders, or parts of one recording.
@@ -80,16 +92,30 @@ def _parts(path: Path) -> list[Listed]:
     return [Listed(path, name) for name in (["*"] if joined else names)]
 
 
-def _bands(path: Path) -> list[Listed]:
+def _rasters(path: Path) -> list[Listed]:
     # This refuses a VRT that draws on anything but local files, before GDAL follows it.
-    files.files_of(path)
-    with opened(path) as dataset:
-        names = band_names(dataset)
-        picture = ColorInterp.red in dataset.colorinterp
-    if len(names) > _MOST_BANDS:
-        return [Listed(path, fault=f"it has {len(names)} bands. Name the one to use as `band`.")]
+    check_parts(path)
+    names = raster_layers(path)
+    in_container = path.suffix.lower() in files.CONTAINERS
     return [
-        Listed(path, None, number if len(names) > 1 else None, name, picture)
+        replace(listed, in_container=in_container)
+        for name in names
+        for listed in _bands(path, name if in_container or len(names) > 1 else None)
+    ]
+
+
+def _bands(path: Path, layer: str | None) -> list[Listed]:
+    with opened(path, choose_layer(path, layer)) as dataset:
+        names, axes = band_names(dataset), further_axes(dataset)
+        picture = len(names) > 1 and ColorInterp.red in dataset.colorinterp
+    if axes:
+        # Opening it asks how to reduce its steps.
+        return [Listed(path, layer)]
+    if len(names) > _MOST_BANDS:
+        fault = f"it has {len(names)} bands. Name the one to use as `band`."
+        return [Listed(path, layer, fault=fault)]
+    return [
+        Listed(path, layer, number if len(names) > 1 else None, name, picture)
         for number, name in enumerate(names, 1)
     ]
 

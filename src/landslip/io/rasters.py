@@ -1,8 +1,8 @@
 """Rasters of any format, CRS and cell size, read onto the study's grid."""
 
 import math
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,16 +15,22 @@ from landslip.io.bands import Band, apply_affine
 from landslip.io.categories import category_names
 from landslip.io.files import expand
 from landslip.io.headers import open_band
-from landslip.io.inspection import FEW_VALUES, Inspection, inspect_band
+from landslip.io.inspection import FEW_VALUES, Inspection, all_codes, inspect_band
 from landslip.io.source import Source
+from landslip.io.tiles import beside, check_tiles
 from landslip.io.warp import Mosaic, Resampling
+
+# Where `Inspection.patchiness` and `Inspection.disorder` part measurements from classes.
+_IN_PATCHES, _CELL_BY_CELL = 0.4, 0.25
+_SMOOTH, _GRADED = 0.15, 0.5
+_FEWEST_GRADES = 12
 
 
 @dataclass(frozen=True)
 class Raster:
     """One band, or the tiles of one. It holds no open file, so threads and processes may share it.
 
-    `low`, `high`, `values`, `whole` and `repairs` read cells on first use; the rest need headers.
+    What describes its values reads cells on first use; what describes its place needs only headers.
     """
 
     name: str
@@ -78,7 +84,15 @@ class Raster:
     @cached_property
     def names(self) -> dict[int, str]:
         """The names of codes, from an attribute table."""
-        return category_names(self.bands[0])
+        names: dict[int, str] = {}
+        for band, seen in zip(self.bands, self._inspections, strict=True):
+            for code, name in category_names(band, seen.values).items():
+                if names.setdefault(code, name) != name:
+                    raise InputError(
+                        f'code {code} is "{name}" in {band.source.name}, but "{names[code]}" in '
+                        "another tile. Reclassify the tiles to one set of codes."
+                    )
+        return names
 
     @property
     def repairs(self) -> tuple[Repair, ...]:
@@ -94,6 +108,11 @@ class Raster:
         return float(np.fmax.reduce([each.high for each in self._inspections]))
 
     @property
+    def lowest_twentieth(self) -> float:
+        """The value below which 5% of the cells lie, in the tile where that is lowest."""
+        return float(np.fmin.reduce([each.lowest_twentieth for each in self._inspections]))
+
+    @property
     def values(self) -> list[float]:
         """The distinct values in a sample of the cells, up to about 1,000."""
         return sorted({value for each in self._inspections for value in each.values})
@@ -105,13 +124,30 @@ class Raster:
 
     @property
     def may_be_classes(self) -> bool:
-        """Whether it holds a few whole numbers, which may be codes or measurements."""
-        return self.whole and len(self.values) <= FEW_VALUES
+        """Whether it holds whole numbers that do not lie on the map as measurements do.
+
+        Classes lie in patches, and any code may border on any other. A measurement changes from
+        cell to cell, or by small steps. A few values that lie in patches may be either.
+        """
+        if not self.whole or self.bands[0].source.time:
+            return False
+        count = len(self.values)
+        richest = max(self._inspections, key=lambda each: len(each.values))
+        if count > FEW_VALUES:
+            return richest.patchiness > _IN_PATCHES and richest.disorder > _SMOOTH
+        is_graded = richest.patchiness < _CELL_BY_CELL and richest.disorder < _GRADED
+        return not (is_graded and count >= _FEWEST_GRADES)
+
+    @cached_property
+    def fillers(self) -> list[float]:
+        """Undeclared values that are read as no data. What one tile gives away holds for all."""
+        return sorted({value for each in self._inspections for value in each.fillers})
 
     @property
     def doubtful(self) -> list[float]:
         """Values that look like a filler for no data, but are not declared to be one."""
         found = {value for each in self._inspections for value in each.doubtful}
+        found -= set(self.fillers)
         return sorted(found - self.names.keys()) if found else []
 
     @property
@@ -119,14 +155,43 @@ class Raster:
         bands = self.bands
         return [inspect_band(band, len(bands)) for band in bands]
 
+    @cached_property
+    def _without_fillers(self) -> tuple[Mosaic, ...]:
+        if not self.fillers:
+            return self.mosaics
+        return self._changed(lambda band: replace(band, nodata=(*band.nodata, *self.fillers)))
+
+    @property
+    def bands_without_fillers(self) -> list[Band]:
+        """The bands to read cells from. `bands` knows only what their headers say."""
+        return [band for mosaic in self._without_fillers for band in mosaic.bands]
+
+    def _changed(self, change: Callable[[Band], Band]) -> tuple[Mosaic, ...]:
+        return tuple(replace(each, bands=tuple(map(change, each.bands))) for each in self.mosaics)
+
+    def all_codes(self) -> list[int]:
+        """Every whole number in the raster. All its cells are read."""
+        return sorted({code for band in self.bands_without_fillers for code in all_codes(band)})
+
+    def renumbered(self, codes: Sequence[int]) -> "Raster":
+        """The raster with each code's position among `codes`, for codes too long for a float32."""
+        return replace(self, mosaics=self._changed(lambda band: replace(band, codes=tuple(codes))))
+
+    def datum_repairs(self, grid: Grid) -> list[Repair]:
+        """A note, if the raster reaches the grid with no known datum shift."""
+        crss_used = dict.fromkeys(mosaic.crs for mosaic in self.mosaics)
+        notes = (crss.datum_repairs(self.name, crs, grid.crs, grid.bounds) for crs in crss_used)
+        return [note for found in notes for note in found]
+
     def read(self, grid: Grid, resampling: Resampling = "continuous") -> Floats:
         """The raster on a grid, with NaN for no data. A cell's value never depends on the window.
 
         `"continuous"` is bilinear, `"surface"` cubic, `"categorical"` the nearest cell and
         `"circular"` the mean direction. Larger cells take the mean, or the commonest code.
         """
-        values = self.mosaics[0].read(grid, resampling)
-        for mosaic in self.mosaics[1:]:
+        first, *others = self._without_fillers
+        values = first.read(grid, resampling)
+        for mosaic in others:
             np.copyto(values, mosaic.read(grid, resampling), where=np.isnan(values))
         return values
 
@@ -137,20 +202,30 @@ class Raster:
 
     def require_clear_nodata(self, *, meant: Collection[float] = ()) -> None:
         """Refuse a raster in which 0, 255 or -999 may stand for no data, unless that is `meant`."""
-        for value in self.doubtful:
-            if value not in meant:
-                raise InputError(
-                    f"{self.name} has cells of {value:g} that look like a filler for no data. If "
-                    f'they are, write {{ path = "{self.name}", nodata = {value:g} }}. '
-                    "If they are real values, write `nodata = nan` there."
-                )
+        doubtful = [value for value in self.doubtful if value not in meant]
+        if not doubtful:
+            return
+        # The shortest digits that give the stored number again.
+        kind = np.float32 if self.bands[0].dtype == "float32" else np.float64
+        first, *others = (np.format_float_positional(kind(each), trim="-") for each in doubtful)
+        path = self.name if len(self.bands) == 1 else "..."
+        more = f" It also has {' and '.join(others)}: set those to no data in a GIS, if they are."
+        raise InputError(
+            f"{self.name} has cells of {first} that look like a filler for no data. If they are, "
+            f'say so beside its path, as in {{ path = "{path}", nodata = {first} }}. If they are '
+            f"real values, write `nodata = nan` there.{more if others else ''}"
+        )
 
 
 def open_headers(sources: Sequence[Source]) -> Raster:
-    """Open one raster, or the tiles of one, without reading or judging any cells."""
+    """Open one raster, or the tiles of one, with hardly a look at its cells."""
     sources = [tile for source in sources for tile in expand(source)]
     mosaics: list[Mosaic] = []
-    for band in map(open_band, sources):
+    bands = [open_band(source) for source in sources]
+    bands = [beside(band, bands[0]) for band in bands]
+    if len(bands) > 1:
+        check_tiles(bands)
+    for band in bands:
         for index, mosaic in enumerate(mosaics):
             if joined := mosaic.joined(band):
                 mosaics[index] = joined

@@ -30,9 +30,12 @@ class Source(Settings):
     """The file, relative to the study file. It may lie in a zip: `"maps.zip/geology.shp"`.
     Several files of one layer are a list, or a pattern such as `"tiles/*.tif"`."""
     layer: str | None = None
-    """The layer or sheet, in a file that has several. `"*"` joins all vector layers."""
+    """The layer, sheet or netCDF variable, in a file that has several.
+    `"*"` joins all vector layers."""
     band: int | None = Field(default=None, ge=1)
     """The band of a raster that has several, counted from 1."""
+    time: Literal["mean", "sum", "max", "min"] | None = None
+    """How to make one map of a raster's steps of time: all its bands, in all its files."""
     where: str | None = None
     """An SQL condition that features must meet, such as `"year <= 2006"`."""
     assume_crs: str | None = None

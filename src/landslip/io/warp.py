@@ -2,19 +2,21 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Literal
 
 import numpy as np
 from affine import Affine
 
 from landslip.compiled import Array, Floats
+from landslip.errors import InputError
 from landslip.factor import FLAT
 from landslip.grid import Grid, Window, enclose
 from landslip.io import resampling as kernels
 from landslip.io.bands import Band, apply_affine, bounds_of
-from landslip.io.crs import Bounds, parse_crs, transformer
+from landslip.io.crs import LONGITUDE_LATITUDE, Bounds, central_longitude, transformer, turn_of
 from landslip.io.lattice import Lattice
+from landslip.io.series import reduce_steps
 
 Resampling = Literal["continuous", "categorical", "circular", "surface"]
 
@@ -22,6 +24,8 @@ _SAME_WITHIN_CELLS = 0.002
 _MOST_CELLS_READ = 2**22
 # Between nodes this far apart, a projection is straight to within about a centimetre.
 _NODE_SPACING_M = 500
+# Neighbouring nodes are this far apart only on opposite edges of a map of the world.
+_LEAP = 5e6
 
 
 @dataclass(frozen=True)
@@ -60,18 +64,41 @@ class Mosaic:
         return Mosaic((*self.bands, band), (*self.windows, Window(*shift, height, width)))
 
     def cells(self, window: Window) -> Floats:
-        """Any window of the mosaic's own cells. Where bands overlap, the first with data wins."""
+        """Any window of the mosaic's own cells. Where bands overlap, the first with data wins.
+
+        The columns of a mosaic that spans the globe repeat, so that it has no seam.
+        """
         out = None
-        for band, place in zip(self.bands, self.windows, strict=True):
-            part = window.clip(place)
-            if part.cells:
-                own = Window(part.row - place.row, part.column - place.column, *part.shape)
-                if part == window and len(self.bands) == 1:
-                    return band.read(own)
+        for shift in (0, -self._period, self._period) if self._period else (0,):
+            for bands, (row, column, *shape) in self._stacks:
+                part = window.clip(Window(row, column + shift, *shape))
+                if not part.cells:
+                    continue
+                own = Window(part.row - row, part.column - column - shift, *part.shape)
+                values = reduce_steps(bands, own) if bands[0].source.time else bands[0].read(own)
+                if part == window and len(self._stacks) == 1 and out is None:
+                    return values
                 out = np.full(window.shape, np.nan, np.float32) if out is None else out
                 target = out[part.slices(window)]
-                np.copyto(target, band.read(own), where=np.isnan(target))
+                np.copyto(target, values, where=np.isnan(target))
         return np.full(window.shape, np.nan, np.float32) if out is None else out
+
+    @cached_property
+    def _stacks(self) -> list[tuple[tuple[Band, ...], Window]]:
+        """The bands in each place. Only steps of time share one."""
+        stacks: dict[tuple[Window, int], list[Band]] = {}
+        for index, (band, place) in enumerate(zip(self.bands, self.windows, strict=True)):
+            stacks.setdefault((place, -1 if band.source.time else index), []).append(band)
+        return [(tuple(bands), place) for (place, _), bands in stacks.items()]
+
+    @cached_property
+    def _period(self) -> int:
+        """The columns in one turn of the globe, if the mosaic spans over half of it; or else 0."""
+        across, shear, _, skew, _, _ = self.transform[:6]
+        turn = turn_of(self.crs)
+        if turn is None or shear or skew or self.window.width * across <= turn / 2:
+            return 0
+        return round(turn / float(across))
 
     def read(self, grid: Grid, resampling: Resampling) -> Floats:
         """The mosaic on a grid."""
@@ -79,21 +106,11 @@ class Mosaic:
         phases = lattice.row_phase, lattice.column_phase
         shift = _shift_from_lattice(self.bands[0], self.window, grid.crs, grid.cell_size_m, *phases)
         if shift is None:
-            exact = resampling == "surface" and self._is_mirror_of(grid)
-            return self._warp(grid, "continuous" if exact else resampling)
+            return self._warp(grid, resampling)
         values = self.cells(
             Window(lattice.row - shift[0], lattice.column - shift[1], grid.height, grid.width)
         )
         return _bearings(values) if resampling == "circular" else values
-
-    def _is_mirror_of(self, grid: Grid) -> bool:
-        """Whether the cells are the grid's own in another order, as in a south-up raster."""
-        a, b, west, d, e, north = self.transform[:6]
-        size = grid.cell_size_m
-        steps = np.array([west - grid.west, north - grid.north]) / size
-        square = not b and not d and np.allclose(np.abs([a, e]), size, rtol=1e-9)
-        whole = np.abs(steps - steps.round()).max() <= _SAME_WITHIN_CELLS
-        return bool(self.crs == grid.crs and square and whole)
 
     def _warp(self, grid: Grid, resampling: Resampling) -> Floats:
         lattice = Lattice.of(grid)
@@ -124,10 +141,26 @@ class Mosaic:
         if grid.crs != self.crs:
             x, y = transformer(grid.crs, self.crs).transform(x, y)
             x, y = (np.where(np.isfinite(each), each, np.nan) for each in (x, y))
-        if parse_crs(self.crs).is_geographic:
-            x = x - 360 * np.round((x - (self.bounds[0] + self.bounds[2]) / 2) / 360)
-        columns, rows = apply_affine(~self.transform, x, y)
+        columns, rows = apply_affine(~self.transform, self._unwrapped(x, grid.crs), y)
         return rows - 0.5, columns - 0.5
+
+    def _unwrapped(self, x: Array, grid_crs: str) -> Array:
+        """Eastings in the mosaic's own turn of the globe, with no leap between neighbours."""
+        turn, middle = turn_of(self.crs), (self.bounds[0] + self.bounds[2]) / 2
+        if turn is None:
+            if (np.abs(np.diff(x)) > _LEAP).any():
+                raise InputError(
+                    f"{self.bands[0].source.name} has the edge of its projection in the area. "
+                    "Reproject it in a GIS, to the area's CRS."
+                )
+            return x
+        if self._period:
+            # The leap then lies on the far side of the globe from the area.
+            move = transformer(LONGITUDE_LATITUDE, self.crs).transform
+            centre = move(central_longitude(grid_crs), 0)[0]
+            middle = centre - turn * round((centre - middle) / turn)
+        unwrapped: Array = x - turn * np.round((x - middle) / turn)
+        return unwrapped
 
     def _under(self, rows: Array, columns: Array, step: int) -> Window:
         """The cells that the kernels need, with room for the footprints of cells at the edge."""
@@ -138,7 +171,9 @@ class Mosaic:
         margin = math.ceil(extent) + kernels.REACH + 2
         top, left = math.floor(np.nanmin(rows)), math.floor(np.nanmin(columns))
         bottom, right = math.ceil(np.nanmax(rows)), math.ceil(np.nanmax(columns))
-        needed = Window(top, left, bottom - top + 1, right - left + 1).clip(self.window.grow(1))
+        row, column, height, width = self.window.grow(1)
+        reach = Window(row, column - self._period, height, width + 2 * self._period)
+        needed = Window(top, left, bottom - top + 1, right - left + 1).clip(reach)
         return needed.grow(margin) if needed.cells else needed
 
 
