@@ -220,6 +220,17 @@ def test_only_a_damaged_file_is_called_so(tmp_path, name, contents, message):
         read(Source(path=tmp_path / name))
 
 
+@pytest.mark.parametrize(
+    ("name", "driver"), [("a.img", "ENVI"), ("a.bil", "EHdr"), ("a.rst", "RST"), ("a.nc", None)]
+)
+def test_the_missing_end_of_a_file_is_not_read_as_zeros(tmp_path, name, driver):
+    path = tmp_path / name
+    source = write_raster(path, PLANE, driver=driver) if driver else write_netcdf(path, range(20))
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4])
+    with pytest.raises(InputError, match="shorter than its header says"):
+        read(with_options(source, time="mean"))
+
+
 @pytest.fixture
 def server():
     """A server of the test's own on this computer: its address, and the requests that it got."""

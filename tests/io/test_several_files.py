@@ -73,6 +73,8 @@ def test_lists_and_patterns_that_cannot_be_one_layer_are_refused(tmp_path, tiles
     points = write_vector(tmp_path / "a.gpkg", [shapely.Point(WEST, NORTH)])
     with pytest.raises(InputError, match="files of one kind"):
         form_of(Source(path=[tiles[0], points.path]))
+    with pytest.raises(InputError, match="no raster"):
+        open_headers([Source(path=[tiles[0], points.path])])
     with pytest.raises(InputError, match="one file is needed"):
         locate(Source(path=tiles))
     with pytest.raises(InputError, match=r"\*\.shp names no"):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+import numpy as np
 import rasterio
 from rasterio.errors import CRSError, NotGeoreferencedWarning, RasterioError
 from rasterio.io import DatasetReader
@@ -135,6 +136,20 @@ def check_parts(path: Path, depth: int = 0) -> None:
         check_parts(member, depth + 1)
         with opened(member):
             pass
+
+
+def require_whole(path: Path, dataset: Any) -> None:
+    """GDAL reads the cells that are missing from a cut-off file of these formats as zeros."""
+    is_bare = dataset.driver in ("ENVI", "EHdr", "RST", "SAGA")
+    if archive_of(path) or not (is_bare or dataset.driver == "netCDF"):
+        return
+    start = read_bytes(path, 3)
+    is_packed = start == b"\x1f\x8b\x08" or "NBITS" in dataset.tags(1, "IMAGE_STRUCTURE")
+    if is_packed or not (is_bare or start == b"CDF"):
+        return
+    cells = dataset.count * dataset.height * dataset.width
+    if path.stat().st_size < cells * np.dtype(dataset.dtypes[0]).itemsize:
+        raise InputError(f"{path.name} is shorter than its header says. Copy or export it again.")
 
 
 def _open(path: Path, layer: str | None) -> Any:

@@ -45,12 +45,8 @@ def each_file(source: Source) -> list[Source]:
 
     They keep the source's type and options. An item of a list may have options of its own.
     """
-    found: list[Source] = []
-    for item in source.listed:
-        own = {key: getattr(item, key) for key in {*item.model_fields_set, "listed"}}
-        found += each_file(source.model_copy(update=own))
-    if found:
-        return list(dict.fromkeys(found))
+    if source.listed:
+        return list(dict.fromkeys(file for item in _items(source) for file in each_file(item)))
     if source.held:
         return [source]
     return [source.model_copy(update={"path": path}) for path in _matches(source.path)]
@@ -138,6 +134,8 @@ def layers_in(path: Path) -> list[Path]:
 
 def expand(source: Source) -> list[Source]:
     """A source for each raster that a list, a pattern such as `tiles/*.hgt` or a zip stands for."""
+    if source.listed:
+        return list(dict.fromkeys(tile for item in _items(source) for tile in expand(item)))
     tiles = []
     for each in each_file(source):
         if each.held:
@@ -171,6 +169,14 @@ def files_of(path: Path, *, depth: int = 0) -> list[Path]:
     if depth > 8:
         raise InputError(f"{path.name} refers to itself. Build the VRT again.")
     return files + [f for member in vrt_members(stored) for f in files_of(member, depth=depth + 1)]
+
+
+def _items(source: Source) -> list[Source]:
+    """Each item of a list, with the list's options where it has none of its own."""
+    return [
+        source.model_copy(update={k: getattr(item, k) for k in {*item.model_fields_set, "listed"}})
+        for item in source.listed
+    ]
 
 
 def _matches(path: Path) -> list[Path]:

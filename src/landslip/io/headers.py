@@ -14,7 +14,7 @@ from landslip.io import files, netcdf
 from landslip.io.bands import Band, bounds_of, choose_bands, nodata_of
 from landslip.io.crs import LONGITUDE_LATITUDE, resolve_crs, vertical_unit_m
 from landslip.io.data_arrays import band_of_array
-from landslip.io.datasets import check_parts, choose_layer, opened
+from landslip.io.datasets import check_parts, choose_layer, opened, require_whole
 from landslip.io.source import Source
 
 _COLOURS = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
@@ -28,6 +28,8 @@ def open_band(source: Source) -> Band:
         raise InputError(f"{source.name} is a raster, so `where` does not apply to it.")
     if source.time and source.band:
         raise InputError(f"{source.name}: `time` takes all the bands. Give either it or `band`.")
+    if source.held and source.layer:
+        raise InputError(f"{source.name} is a single raster. Remove `layer`.")
     if source.held:
         return band_of_array(source, source.held.value).north_up()
     return _open_band(source, files.fingerprint(source)).north_up()
@@ -55,6 +57,7 @@ def _open_band(source: Source, fingerprint: str) -> Band:
     check_parts(path)
     layer = choose_layer(path, source.layer)
     with opened(path, layer) as dataset:
+        require_whole(path, dataset)
         numbers = _choose_bands(source, dataset)
         index, alpha = numbers[0] - 1, _alpha_band(dataset)
         transform, window, transposed = _position(source, path, dataset)
