@@ -104,7 +104,7 @@ def test_tiles_change_no_bit(tmp_path):
     ("geometries", "values", "message"),
     [
         (shapely.points(on_map(GAUGES)), [5.0] * 5, "fewer than two different values"),
-        (shapely.points(on_map(GAUGES)), [1, 2, 3, 4, -999], "mark for no data"),
+        (shapely.points(on_map(GAUGES)), [1, 2, 3, 4, -99], "mark for no data"),
         (shapely.points(on_map(GAUGES + 20_000)), RAIN_MM, "has nothing in the area"),
         (shapely.buffer(shapely.points(on_map(GAUGES)), 90), RAIN_MM, "use `vector`"),
         (shapely.points(on_map(GAUGES)), list("abcde"), "mm"),

@@ -104,10 +104,10 @@ def test_a_swap_that_could_be_either_way_is_refused(tmp_path):
 
 
 def test_other_headers_are_named_through_x_and_y(tmp_path):
-    text = "Rechtswert,Hochwert\n" + rows(POINTS)
-    with pytest.raises(InputError, match=r"`x` and `y`.*Rechtswert, Hochwert"):
+    text = "Rw,Hw\n" + rows(POINTS)
+    with pytest.raises(InputError, match=r"`x` and `y`.*Rw,Hw"):
         read_inventory(table(tmp_path, text), GRID)
-    assert_points(table(tmp_path, text, x="rechtswert", y="Hochwert"))
+    assert_points(table(tmp_path, text, x="rw", y="Hw"))
 
 
 def test_packed_angles_are_refused_until_the_user_decides(tmp_path):
@@ -127,11 +127,12 @@ def test_metres_of_another_crs_need_it_named(tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["gbk", "utf-16"])
-def test_another_encoding_must_be_named(tmp_path, encoding):
+def test_another_encoding_is_found_or_may_be_named(tmp_path, encoding):
     text = "经度,纬度\n" + rows(ANGLES)
-    with pytest.raises(InputError, match="encoding = "):
-        read_inventory(table(tmp_path, text, saved_as=encoding), GRID)
+    assert_points(table(tmp_path, text, saved_as=encoding))
     assert_points(table(tmp_path, text, saved_as=encoding, encoding=encoding))
+    with pytest.raises(InputError, match="encoding = "):
+        read_inventory(table(tmp_path, text, saved_as=encoding, encoding="utf-8"), GRID)
 
 
 @pytest.mark.parametrize(

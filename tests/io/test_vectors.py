@@ -108,7 +108,7 @@ def test_gbk_text_is_read_through_encoding(tmp_path, stated):
         with pytest.raises(InputError, match='encoding = "gbk"'):
             read_features(source, CRS)
     else:
-        assert "give its `encoding`" in str(*read_features(source, CRS).repairs)
+        assert "as in '花岗岩'" in str(*read_features(source, CRS).repairs)
     features = read_features(with_options(source, encoding="gbk"), CRS)
     assert (list(features.frame["Name"]), features.repairs) == (NAMES, ())
 
@@ -130,7 +130,7 @@ def test_rarer_formats_give_the_same_points(tmp_path, name, driver):
 def test_a_geopackage_of_a_raster_is_not_called_damaged_outright(tmp_path):
     write_raster(tmp_path / "a.tif", np.ones((4, 4), np.float32))
     rasterio.shutil.copy(tmp_path / "a.tif", tmp_path / "a.gpkg", driver="GPKG")
-    with pytest.raises(InputError, match="export that as a GeoTIFF"):
+    with pytest.raises(InputError, match=r"no vector layer|is a raster"):
         read_features(Source(path=tmp_path / "a.gpkg"), CRS)
 
 

@@ -23,10 +23,10 @@ exclude = "new data\\lakes.shp"
     assert (area.boundary.path, area.exclude.path) == (folder / "county.shp", folder / "lakes.shp")
 
 
-def test_another_encoding_gets_the_remedy(tmp_path):
-    (tmp_path / "s.toml").write_text('[area]\ndem = "höhe.tif"', encoding="utf-16")
-    with pytest.raises(landslip.InputError, match="encoding UTF-8"):
-        landslip.read_study(tmp_path / "s.toml")
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252", "utf-8-sig"])
+def test_a_study_file_may_be_saved_in_another_encoding(tmp_path, encoding):
+    (tmp_path / "s.toml").write_text('[area]\r\ndem = "höhe.tif"', encoding=encoding, newline="")
+    assert "höhe.tif" in repr(landslip.read_study(tmp_path / "s.toml").area.dem)
 
 
 def test_check_lists_every_problem_at_once(area, tmp_path):

@@ -185,15 +185,14 @@ def test_a_table_gets_its_label_and_encoding(empty):
     centres = empty.copy("dem.tif").slides.centroid.to_crs(4326)
     table = pd.DataFrame({"经度": centres.x, "纬度": centres.y, "label": [0, 1] * 75})
     table.to_csv(empty.place("滑坡.csv"), encoding="gbk", index=False)
-    assert empty.init()["inventory"] == {"path": "滑坡.csv", "encoding": "gbk", "label": "label"}
+    assert empty.init()["inventory"] == {"path": "滑坡.csv", "label": "label"}
 
 
 def test_coordinates_with_spanish_headers_are_named(empty):
     centres = empty.copy("dem.tif").slides.centroid
     table = pd.DataFrame({"Este": centres.x, "Norte": centres.y})
     table.to_excel(empty.place("Inventario final (2).xlsx"), startrow=2, index=False)
-    inventory = empty.init()["inventory"]
-    assert (inventory["x"], inventory["y"]) == ("este", "norte")
+    assert empty.init()["inventory"] == {"path": "Inventario final (2).xlsx"}
 
 
 def test_an_inventory_that_needs_a_key_is_written_with_its_fault(empty):

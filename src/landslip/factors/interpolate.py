@@ -22,8 +22,6 @@ from landslip.terrain.scattered import at_crossings, at_places, fit_lattice, is_
 _MOST_NODES = 1_000_000
 _MARGIN_NODES = 2
 _FARTHEST_M = 200_000
-# Gauge records use these marks, besides those that every layer is cleared of.
-_DOUBTFUL = (-99, -99.9, -999, -999.9)
 # Both are shares of the range of the data.
 _OVERSHOOT = 0.1
 _NOTABLE_MISFIT = 0.05
@@ -124,12 +122,6 @@ class Interpolate(Recipe):
             raise InputError(
                 f'column "{self.column}" of {name} has fewer than two different values, so there '
                 "is nothing to interpolate. Choose another column, or add gauges."
-            )
-        if self.interpolate.nodata is None and np.isclose(values.min(), _DOUBTFUL).any():
-            raise InputError(
-                f'column "{self.column}" of {name} holds {values.min():g}, which looks like a mark '
-                f'for no data. If it is, write {{ path = "{name}", nodata = {values.min():g} }}. '
-                "If it is a real value, write `nodata = nan` there."
             )
 
     def _places(self, geometries: Array, ground: Ground) -> tuple[Array, Array]:

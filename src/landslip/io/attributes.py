@@ -13,12 +13,16 @@ import pandas as pd
 
 from landslip.compiled import Array
 from landslip.errors import InputError, Repair
+from landslip.io.fillers import find_fillers
 from landslip.io.source import Source
 
 USERS_DATE = "date (as given)"
 """What an inventory's own column `date` is called while landslip's stands beside it."""
 
-_BLANKS = {"", "-", "--", "—", "–", "?", "/", "na", "n/a", "n.a.", "#n/a", "nan", "null", "<null>"}
+_NULL = re.compile(r"<?null>?|#n/a|#\S+[!?]", re.IGNORECASE)
+_BLANK = re.compile(
+    rf"[-—–?/*]*|n[./]? ?[ad]\.?|nan|no ?data|missing|s/[di]|sin datos?|缺测|{_NULL.pattern}", re.I
+)
 FLAGS = {
     **dict.fromkeys(["1", "true", "t", "yes", "y", "是", "si", "sí", "ja"], 1.0),
     **dict.fromkeys(["0", "false", "f", "no", "n", "否", "nein"], 0.0),
@@ -37,7 +41,7 @@ _USUAL_NODATA = (-9999, -99999, -32768)
 def is_blank(cell: Any) -> bool:
     """Whether a cell is empty, or says that it is."""
     if isinstance(cell, str):
-        return cell.strip().lower() in _BLANKS
+        return bool(_BLANK.fullmatch(cell.strip()))
     return cell is None or pd.isna(cell) is True
 
 
@@ -46,13 +50,14 @@ def plain(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFKC", text).replace("−", "-")
 
 
-def distinct(names: Iterable[str]) -> list[str]:
-    """Names for columns, of which a repeat in any letter case gets a number."""
+def distinct(names: Iterable[str], *, ignore_case: bool) -> list[str]:
+    """Names for columns, of which a repeat gets a number."""
+    key = str.lower if ignore_case else str
     taken: dict[str, str] = {}
     for name in names:
         numbered = chain([name], (f"{name} ({number})" for number in count(2)))
-        free = next(each for each in numbered if each.lower() not in taken)
-        taken[free.lower()] = free
+        free = next(each for each in numbered if key(each) not in taken)
+        taken[key(free)] = free
     return list(taken.values())
 
 
@@ -117,10 +122,13 @@ def numbers_or_codes(
     column: Any, source: Source, *, categorical: bool | None
 ) -> tuple[Array, dict[int, str], list[Repair]]:
     """A column as numbers; or, if it is text, as codes from 1 in the order of their names."""
-    # "NA" or "-" may well name a geological unit, so only empty text is blank here.
+    # "NA" or "-" may well name a geological unit, so only a program's mark is blank here.
     texts = ["" if pd.isna(cell) is True else " ".join(str(cell).split()) for cell in column]
+    texts = ["" if _NULL.fullmatch(text) else text for text in texts]
     is_text = column.dtype.kind not in "biuf"
-    numeric = not is_text or all(is_blank(text) or readings(text) for text in set(texts))
+    words = {text for text in set(texts) if not (is_blank(text) or readings(text))}
+    # Among many numbers, a word or two stand for none. Among few, they may be further classes.
+    numeric = not is_text or not words or (len(words) <= 2 and len(set(texts)) > 32)
     # Codes that are spelled as text keep their numbers, which `labels` may refer to.
     coded = all(re.fullmatch(r"0|[1-9][0-9]{0,6}|", text) for text in set(texts))
     if is_text and (coded or not categorical) and numeric and any(texts):
@@ -131,7 +139,8 @@ def numbers_or_codes(
             )
         is_text = False
     if not is_text or categorical is False:
-        return _without_nodata(read_numbers(column, source), source)
+        values, repairs = _measurements(column, source, are_codes=bool(categorical))
+        return values, {}, repairs
     # Symbols such as Qa and QA may be two units, but a word is one in any letter case.
     spellings = {t.casefold(): t for t in sorted(set(texts)) if re.search(r"[^\W\d]{5}", t)}
     respelled = [spellings.get(text.casefold(), text) for text in texts]
@@ -139,11 +148,39 @@ def numbers_or_codes(
     repairs = [Repair(source.name, "names joined to the same in another letter case", changed)]
     names = dict(enumerate(sorted(set(texts) - {""}), 1))
     codes = {name: code for code, name in names.items()}
-    return np.array([codes.get(text, np.nan) for text in texts], float), names, repairs[:changed]
+    return (
+        np.array([codes.get(text, np.nan) for text in texts], float),
+        names,
+        repairs if changed else [],
+    )
 
 
-def _without_nodata(values: Array, source: Source) -> tuple[Array, dict[int, str], list[Repair]]:
-    marks = [*_USUAL_NODATA, math.nan if source.nodata is None else source.nodata]
-    empty = np.isin(values, marks) | (np.abs(values) >= 1e30)
-    repair = Repair(source.name, "no-data values left out", int(empty.sum()))
-    return np.where(empty, np.nan, values), {}, [repair] if empty.any() else []
+def _measurements(column: Any, source: Source, *, are_codes: bool) -> tuple[Array, list[Repair]]:
+    """A column's numbers, with NaN for the words and numbers that stand for no data."""
+    repairs = []
+    if column.dtype.kind not in "biuf":
+        given = column[~column.map(is_blank).astype(bool)].astype(str)
+        words = given[~given.str.contains(r"\d")]
+        if 0 < len(words) < len(given) / 2:
+            listed = ", ".join(f'"{word[:20]}"' for word in words.unique()[:5])
+            what = f'cells of "{column.name}" taken as no data: {listed}'
+            repairs.append(Repair(source.name, what, len(words)))
+            column = column.drop(words.index).reindex(column.index)
+    values = read_numbers(column, source)
+    stated = math.nan if source.nodata is None else source.nodata
+    empty = np.isin(values, [*_USUAL_NODATA, stated]) | (np.abs(values) >= 1e30)
+    # With `nodata = nan`, the user has said that what looks like a filler is data.
+    if source.nodata is None or not math.isnan(source.nodata):
+        fillers = find_fillers(values[~empty])
+        if fillers.doubtful and source.nodata is None and not are_codes:
+            value = fillers.doubtful[0]
+            raise InputError(
+                f'column "{column.name}" of {source.name} holds {value:.10g}, which stands apart '
+                "from the other values like a mark for no data. If it is one, write "
+                f'{{ path = "{source.name}", nodata = {value:.10g} }}. '
+                "If it is a real value, write `nodata = nan` there."
+            )
+        empty |= np.isin(values, fillers.certain)
+    if empty.any():
+        repairs.append(Repair(source.name, "no-data values left out", int(empty.sum())))
+    return np.where(empty, np.nan, values), repairs

@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import pyogrio
 import shapely
 
 from landslip.compiled import Array
 from landslip.errors import InputError, Repair
 from landslip.io import files
 from landslip.io.source import Source
-from landslip.io.vector_files import _readable, layer_names
+from landslip.io.vector_files import read_vector_file
 from landslip.io.vectors import read_features
 
 GEOMETRY = "geometry"
@@ -74,11 +73,7 @@ def _levels(source: Source) -> Array | None:
     elif files.form_of(source) == "table":
         return None
     else:
-        path = files.locate(source)
-        layers = layer_names(path) if source.layer in (None, "*") else [source.layer]
-        with _readable(path) as name:
-            stored = [pyogrio.raw.read(name, layer=each, columns=[])[2] for each in layers]
-        shapes = shapely.from_wkb(np.concatenate(stored), on_invalid="ignore")
+        shapes = read_vector_file(source, with_z=True)[0].geometry.to_numpy()
     vertices, owners = shapely.get_coordinates(shapes, include_z=True, return_index=True)
     z = pd.Series(vertices[:, 2]).groupby(owners).agg(["min", "max"]).reindex(range(len(shapes)))
     return np.where(z["max"] - z["min"] <= _LEVEL_WITHIN, z["min"].round(3), np.nan)

@@ -1,64 +1,93 @@
-"""The columns of a table that hold coordinates, and the numbers in them."""
+"""The cells of a table's coordinates as numbers, however people have spelled them."""
 
 import math
 import re
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from landslip.compiled import Array
 from landslip.errors import InputError
 from landslip.io.attributes import bad_cell, decimal_mark, is_blank, plain, readings
+from landslip.io.axes import lists_x_first
 from landslip.io.source import Source
 
-_ANGLES = ({"lon", "long", "lng", "longitude", "经度", "东经"}, {"lat", "latitude", "纬度", "北纬"})
-_EASTINGS = ({"easting", "eastings", "east"}, {"northing", "northings", "north"})
-_LETTERS = ({"x", "xcoord", "coordx", "utmx", "x坐标"}, {"y", "ycoord", "coordy", "utmy", "y坐标"})
-_FILLERS = {
-    "point",
-    "coord",
-    "coordinate",
-    "utm",
-    "wgs",
-    "dd",
-    "dms",
-    "deg",
-    "degrees",
-    "decimal",
-    "m",
-}
 _PART = r"([0-9]+(?:[.,][0-9]+)?)"
 _DMS = re.compile(
-    rf"([NSEW+-]?) ?{_PART}(?:[°ºo˚d度: ]+(?:{_PART}(?:['′’m分: ]+(?:{_PART}[\"'′”’秒 ]*)?)?)?)?"
-    r" ?([NSEW]?)"
+    rf"([NSEWO+-]?) ?{_PART}(?:[°ºo˚d度: -]+(?:{_PART}"
+    rf"(?:['′’m分: -]+(?:{_PART}[\"'′”’s秒 ]*)?)?)?)? ?([NSEWO]?)"
 )
+_ZONE = r"\d\d? ?[C-X] +(?=\d{3}[., ]?\d{3})"
+_METRES = re.compile(rf"(?:{_ZONE})?(?:[NE]:? ?)?([-\d][\d.,' ]*?) ?(?:m|米|м)? ?[NSE]?")
+_HEMISPHERES = {
+    "N": r"北纬|北緯|с\.? ?ш\.?|\bnorth\b|\bnorte\b|\bnord\b|\bLU\b",  # noqa: RUF001
+    "S": r"南纬|南緯|ю\.? ?ш\.?|\bsouth\b|\bsu[rdl]\b|\bLS\b",
+    "E": r"东经|東[經経]|в\.? ?д\.?|\beast\b|\bl?este\b|\b[eo]st\b|\bBT\b|(?<![a-z])L$",
+    "W": r"西经|西[經経]|з\.? ?д\.?|\bwest\b|\boeste\b|\bo[uv]est\b",
+}
 # Decimal degrees pass for packed ones this rarely before the table is called ambiguous.
 _CHANCE = 0.01
 
 
-def find_axes(header: list[str], source: Source, *, degrees_first: bool = True) -> list[str] | None:
-    """The names of the columns of x and y."""
-    pairs = [_ANGLES, _EASTINGS, _LETTERS] if degrees_first else [_EASTINGS, _LETTERS, _ANGLES]
-    for pair in pairs:
-        found = [
-            [name for name in header if name.lower() == given.lower()]
-            if given
-            else [name for name in header if _means(name, known)]
-            for given, known in zip((source.x, source.y), pair, strict=True)
-        ]
-        if all(found) and found[0] != found[1]:
-            if max(map(len, found)) > 1:
-                raise InputError(
-                    f"{source.name} has several columns of coordinates: "
-                    f"{', '.join(found[0] + found[1])}. Name the two to use as `x` and `y`."
-                )
-            return [found[0][0], found[1][0]]
-    return None
+def axis_cells(table: Any, axes: list[str]) -> tuple[list[Any], list[str]]:
+    """The two columns, joined to any minutes, seconds and hemisphere; and the names of those."""
+    # A row of units may stand under the header.
+    if len(table) > 1 and not re.search(r"\d", str(table[axes].iloc[0].tolist())):
+        table = table.iloc[1:]
+    given = [table[~table[axis].map(is_blank).astype(bool)] for axis in axes]
+    found = [_further_parts(rows, axis, axes) for rows, axis in zip(given, axes, strict=True)]
+    # Letters after only one of the axes may be aspects.
+    have_letters = all(letters for _, letters in found)
+    columns, joined = [], []
+    for axis, rows, (parts, letters) in zip(axes, given, found, strict=True):
+        names = [*parts, *letters] if have_letters else parts
+        cells = table[axis]
+        if names:
+            texts = rows[[axis, *names]].map(_spelled).agg(" ".join, axis=1)
+            cells = texts.reindex(table.index).rename(axis)
+        columns.append(cells)
+        joined += names
+    return columns, joined
 
 
-def read_coordinates(table: Any, axes: list[str], source: Source) -> tuple[Array, Array]:
-    """Both columns as numbers, with NaN for blanks. Angles come as decimal degrees."""
-    cells = [[_readings(table[axis], row, source) for row in table.index] for axis in axes]
+def split_positions(column: Any, source: Source) -> list[Any]:
+    """A column of positions, such as "N31 10.2 E103 32.1" or "31.17, 103.53", as x and y."""
+    pairs: list[tuple[str | None, str | None]] = []
+    for row, cell in column.items():
+        if is_blank(cell):
+            pairs.append((None, None))
+            continue
+        text = re.sub(f"^{_ZONE}", "", _with_letters(str(cell)).strip("() "))
+        numbers = list(re.finditer(_PART, text))
+        if not numbers or len(numbers) % 2:
+            fault = "is not a pair of coordinates. Correct it, or name two columns as `x` and `y`."
+            raise bad_cell(source, column, row, fault)
+        middle = numbers[len(numbers) // 2].start()
+        # The second half starts at its sign, or at its letter if letters come before numbers.
+        lead = r"[NSEWO] ?$" if text[0].isalpha() else r"[-+]?$"
+        head = re.sub(lead, "", text[:middle])
+        first, second = head.strip(",;/ "), text[len(head) :]
+        if re.search("[NSEWO]", text):
+            x_first = not re.search("[NS]", first)
+        else:
+            x_first = lists_x_first(column.name) or bool(re.match(r"\d{4}", first))
+        pairs.append((first, second) if x_first else (second, first))
+    halves = pd.DataFrame(pairs, column.index, [0, 1], dtype=object)
+    return [halves[each].rename(column.name) for each in halves]
+
+
+def read_coordinates(columns: list[Any], source: Source, *, o_is_east: bool) -> tuple[Array, Array]:
+    """Both columns as numbers, with NaN for blanks. Angles come as decimal degrees.
+
+    The letter O is Ost (east) in German, and Oeste or Ouest (west) in other languages.
+    """
+    negative = {"-", "S", "W"} if o_is_east else {"-", "S", "W", "O"}
+    cells = [[_readings(cell, negative) for cell in column] for column in columns]
+    for column, found in zip(columns, cells, strict=True):
+        if not all(found):
+            fault = "is not a coordinate. Write a number or an angle such as 103°35′12″E."
+            raise bad_cell(source, column, column.index[found.index({})], fault)
     mark = source.decimal or decimal_mark(each for column in cells for each in column)
     # With no other sign, 103,351 and 103.351 are degrees; as metres they would miss the area.
     x, y = (
@@ -66,7 +95,7 @@ def read_coordinates(table: Any, axes: list[str], source: Source) -> tuple[Array
         for column in cells
     )
     if source.angles == "packed":
-        return _unpack(x, table[axes[0]], source), _unpack(y, table[axes[1]], source)
+        return _unpack(x, columns[0], source), _unpack(y, columns[1], source)
     if source.angles is None and _look_packed(x, y):
         example = np.sort(x)[np.isfinite(x).sum() // 2]
         raise InputError(
@@ -77,40 +106,73 @@ def read_coordinates(table: Any, axes: list[str], source: Source) -> tuple[Array
     return x, y
 
 
-def _means(name: str, known: set[str]) -> bool:
-    words = set(re.findall(r"[^\W\d_]+", re.sub(r"[(\[].*", "", plain(name).lower()))) - _FILLERS
-    # A letter may go with a word, as in "Long_x", but "x_y" names neither axis.
-    letters = set() if known in _LETTERS else {"x", "y", "e", "n"}
-    return bool(words & known) and words <= known | letters
+def _spelled(cell: Any) -> str:
+    if is_blank(cell):
+        return ""
+    return f"{cell:f}".rstrip("0").rstrip(".") if isinstance(cell, float) else str(cell)
 
 
-def _readings(column: Any, row: Any, source: Source) -> dict[str, float]:
-    cell = column[row]
+def _further_parts(table: Any, axis: str, axes: list[str]) -> tuple[list[str], list[str]]:
+    """The columns after an axis that hold its minutes and seconds, and any with its hemisphere."""
+    parts: list[str] = []
+    last = degrees = table[axis].map(_spelled).astype(str)
+    for name in table.columns[table.columns.get_loc(axis) + 1 :][:3]:
+        texts = table[name].map(_spelled).astype(str)
+        given = texts[texts != ""]
+        if name in axes or given.empty:
+            break
+        if texts.isin(list("NSEWO")).all() and not degrees.str.contains(r"^-|^\d{4}|[NSEW]").any():
+            return parts, [name]
+        whole = last.str.fullmatch(r"(?:[NSEW-]? ?\d{1,3}(?:[.,]0+)?[°º'′度分]?)?").all()
+        sixtieths = given.str.fullmatch(r"(?:[0-5]?\d|60)(?:[.,]\d+)?['′\"″分秒]*").mean() > 0.5
+        if len(parts) == 2 or not (whole and sixtieths):
+            break
+        parts.append(name)
+        last = texts
+    return parts, []
+
+
+def _with_letters(text: str) -> str:
+    """Text with N, S, E or W for the words that name hemispheres."""
+    text = plain(text.replace("\u00b4", "'")).strip()
+    for letter, words in _HEMISPHERES.items():
+        text = re.sub(words, letter, text, flags=re.IGNORECASE)
+    return text
+
+
+def _readings(cell: Any, negative: set[str]) -> dict[str, float]:
+    """A cell's value under each decimal mark that could be meant; none if it is no coordinate."""
     if is_blank(cell):
         return dict.fromkeys(".,", math.nan)
-    text = plain(str(cell)).strip()
     # "103 35 12" is an angle, but "9 558 536" is a number.
     found = {} if isinstance(cell, bool) else readings(cell)
-    if not found and (angle := _angle(text)) is not None:
-        found = dict.fromkeys(".,", angle)
-    if not found or not all(map(math.isfinite, found.values())):
-        fault = "is not a coordinate. Write a number or an angle such as 103°35′12″E."
-        raise bad_cell(source, column, row, fault)
-    return found
+    if not found:
+        text = _with_letters(str(cell))
+        found = _metres(text) or _angle(text, negative)
+    return found if all(map(math.isfinite, found.values())) else {}
 
 
-def _angle(text: str) -> float | None:
+def _metres(text: str) -> dict[str, float]:
+    """Google Earth writes "9558536 m S" for a northing south of the equator, which is positive."""
+    match = _METRES.fullmatch(text)
+    found = readings(match[1]) if match else {}
+    # Without a unit, "313012 S" is an angle that is packed, and "31.125 S" a plain one.
+    least = 1e6 if re.fullmatch(r"[\d.,]+ ?S", text) else 1000
+    return found if found and min(map(abs, found.values())) >= least else {}
+
+
+def _angle(text: str, negative: set[str]) -> dict[str, float]:
     match = _DMS.fullmatch(text)
     if match is None:
-        return None
+        return {}
     before, *given, after = match.groups()
     parts = [float(part.replace(",", ".")) for part in given if part]
     if any(part >= 60.0001 for part in parts[1:]) or any(part % 1 for part in parts[:-1]):
-        return None
+        return {}
     if len(parts) > 1 and parts[0] > 360:
-        return None
+        return {}
     size = sum(part / 60**place for place, part in enumerate(parts))
-    return -size if {before, after} & {"-", "S", "W"} else size
+    return dict.fromkeys(".,", -size if {before, after} & negative else size)
 
 
 def _pairs(values: Array) -> tuple[Array, Array, Array]:

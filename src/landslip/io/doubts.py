@@ -151,12 +151,15 @@ def _is_doubtful(name: str, groups: Any) -> bool:
     unknown = [group for group in words if not _is_known(group, len(counts))]
     if name == LAYER_COLUMN:
         return bool(unknown) and len(counts) > 1
-    if not unknown or vocabulary.names_trait(name) or vocabulary.names_accuracy(name):
+    if vocabulary.names_trait(name) or vocabulary.names_accuracy(name):
         return False
     least = max(2, _LEAST_SHARE * len(groups))
     if len(counts) == 1 and few:
-        is_mark = FLAGS.get(unknown[0].lower()) is not None or unknown[0].lower() == "x"
-        return bool(is_mark and _LABEL_NAME.search(name) and groups.isna().sum() >= least)
+        # A mark on some rows may say that the unmarked ones are something else.
+        (mark,) = words
+        is_tick = bool(_LABEL_NAME.search(name)) and mark.lower() in (*FLAGS, "x")
+        says_so = is_tick or vocabulary.names_landslide(words[mark])
+        return says_so and min(groups.count(), groups.isna().sum()) >= max(2, len(groups) / 10)
     named = [group for group in words if vocabulary.names_landslide(words[group])]
     if counts[named].sum() >= len(groups) / 2 and set(unknown) - set(named):
         return True

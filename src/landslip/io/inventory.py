@@ -101,7 +101,9 @@ def _from_features(
     files = [_open(each, grid, alone=len(sources) == 1) for each in sources]
     for name in (label, date, accuracy_m):
         if name and isinstance(name, str) and all(file.column(name) is None for file in files):
-            Features(join_frames([file.frame for file in files])).column(name, source)
+            # This refuses the name, with a hint.
+            notes = tuple(repair for file in files for repair in file.repairs)
+            Features(join_frames([file.frame for file in files]), notes).column(name, source)
     questions = [] if source.listed or label is not None else doubts.doubts_about_files(sources)
     for file in files:
         if file.column(label) is not None:

@@ -44,7 +44,9 @@ def write_landslides(path: Path, landslides: Any) -> list[str]:
     frame = landslides.drop(columns="date", errors="ignore").rename(columns={USERS_DATE: "date"})
     attributes = frame.drop(columns="geometry")
     # A GeoPackage ignores letter case in names, and needs two of its own.
-    names = distinct(["landslide", "geometry", *attributes.columns, "fid", "geom"])
+    names = distinct(
+        ["landslide", "geometry", *attributes.columns, "fid", "geom"], ignore_case=True
+    )
     table = pd.DataFrame({"landslide": frame.index}, frame.index)
     columns = {
         name: _storable(cells)

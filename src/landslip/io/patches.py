@@ -14,7 +14,6 @@ from landslip.compiled import Array
 from landslip.errors import InputError
 from landslip.grid import Grid, Window
 from landslip.io.bands import Band, apply_affine
-from landslip.io.files import expand
 from landslip.io.rasters import Raster, open_headers
 from landslip.io.source import Source
 from landslip.io.vectors import Features, place_features
@@ -33,7 +32,7 @@ def read_patches(source: Source, grid: Grid, *, every_value: bool) -> Features:
     Values are ids if each keeps to one place. Others could be classes, of which some are not
     landslides, and are refused unless the user has said that `every_value` marks one.
     """
-    raster = open_headers(expand(source))
+    raster = open_headers([source])
     raster.require_overlap(grid)
     marks = [value for value in raster.values if value != 0]
     if not marks:
@@ -46,7 +45,7 @@ def read_patches(source: Source, grid: Grid, *, every_value: bool) -> Features:
         patches, values = _trace(band)
         if len(patches):
             frame = geopandas.GeoDataFrame({"value": values}, geometry=patches)
-            placed.append(place_features(frame, source, band.crs, grid.crs))
+            placed.append(place_features(frame, source, band.crs, grid.crs, grid))
     shapes = np.concatenate([each.frame.geometry.to_numpy() for each in placed])
     values = np.concatenate([each.frame["value"] for each in placed])
     ids = len(np.unique(values))

@@ -1,76 +1,161 @@
-"""A table of coordinates as points."""
+"""A table of coordinates as points, or one of WKT as shapes."""
 
 import contextlib
+import re
+from functools import partial
 from typing import Any
 
 import geopandas
 import numpy as np
+import pandas as pd
 import shapely
 
 from landslip.compiled import Array
 from landslip.errors import InputError, Repair, within
 from landslip.grid import Grid
 from landslip.io import crs as crss
-from landslip.io.attributes import read_numbers
+from landslip.io.attributes import bad_cell, is_blank, read_numbers
+from landslip.io.axes import find_axes, find_places
 from landslip.io.conditions import select_rows
-from landslip.io.coordinates import find_axes, read_coordinates
+from landslip.io.coordinates import axis_cells, read_coordinates, split_positions
+from landslip.io.rival_crs import crs_advice, require_one_crs
 from landslip.io.source import Source
-from landslip.io.tables import read_table
+from landslip.io.tables import HeaderTest, Table, read_table
 
 # Gauges and regional inventories may lie this far from the area; a misread point lies much further.
 _NEAR_M = 100_000
 _FAR = 3
 _METRES_PER_DEGREE = 111_000
+_SHAPE = re.compile(
+    r"(?:SRID=(\d+);)?\s*((?:(?:MULTI)?(?:POINT|LINE|POLY)|GEOMETRYC|\{).*)", re.I | re.S
+)
 
 
 def read_points(
     source: Source, crs: str | None, near: Grid | None
 ) -> tuple[Any, str | None, list[Repair]]:
-    """The rows with their points, the CRS that they appear to be in, and the repairs."""
-    table = read_as_typed(source)
-    with within(f"{source.name}, assume_crs"):
-        assumed = source.assume_crs and crss.parse_crs(source.assume_crs)
-    in_degrees = not (assumed and assumed.is_projected)
-    axes = find_axes(list(table.columns), source, degrees_first=in_degrees) or []
+    """The rows with their shapes, the CRS that they appear to be in, and the repairs."""
+    table = _read(source)
+    try:
+        frame, own, repairs = _located(table, source, crs, near)
+    except InputError as error:
+        # A wrong guess at the encoding may be the cause.
+        raise InputError(*error.problems, *map("{}.".format, table.repairs)) from error
+    return frame, own, [*table.repairs, *repairs]
+
+
+def read_as_typed(source: Source) -> Any:
+    """The rows under the header that names the coordinates, with no cell converted."""
+    return _read(source).cells
+
+
+def _read(source: Source) -> Table:
+    wanted = (
+        f'the columns "{source.x}" and "{source.y}"'
+        if source.x and source.y
+        else "lon and lat, x and y, easting and northing, or WKT. Name its columns as `x` and `y`"
+    )
+    tests: list[HeaderTest] = [
+        partial(find_axes, source=source),
+        partial(find_places, source=source),
+    ]
+    return read_table(source, tests, wanted)
+
+
+def _located(
+    table: Table, source: Source, crs: str | None, near: Grid | None
+) -> tuple[Any, str | None, list[Repair]]:
     typed = select_rows(_with_numbers(table, source), source)
-    x, y = read_coordinates(table.loc[typed.index], axes, source)
+    shapes, used_up, stated = _shapes(table.cells.loc[typed.index], source, near)
+    typed = typed.loc[shapes.index].drop(columns=used_up)
+    shapes = shapes.to_numpy(copy=True)
+    x, y = shapely.bounds(shapes)[:, :2].T
     placed = np.isfinite(x + y) & ((x != 0) | (y != 0)) & (x != -9999)
     if not placed.any():
         meeting = f' that meet "{source.where}"' if source.where else ""
         raise InputError(f"{source.name} has no rows with coordinates{meeting}. Check the table.")
     repairs = [Repair(source.name, "rows with no coordinates skipped", int((~placed).sum()))]
-    typed, x, y = typed[placed], x[placed], y[placed]
-    own = source.assume_crs or (
-        crss.LONGITUDE_LATITUDE if np.median(np.abs([x, y])) <= 360 else crs
-    )
+    typed, shapes, x, y = typed[placed], shapes[placed], x[placed], y[placed]
+    stated = source.assume_crs or stated
+    in_degrees = np.median(np.abs([x, y])) <= 360
+    own = stated or (crss.LONGITUDE_LATITUDE if in_degrees else crs)
     if own:
         swapped = _swapped(source, x, y, crss.spell(own), near)
         x, y = np.where(swapped, y, x), np.where(swapped, x, y)
+        shapes[swapped] = shapely.transform(shapes[swapped], np.fliplr)
         repairs.append(Repair(source.name, "rows with x and y swapped back", int(swapped.sum())))
-        _check_places(source, typed.index, x, y, crss.spell(own), near)
+        _require_on_earth(source, typed.index, x, y, crss.spell(own))
+        if near and not (stated or in_degrees):
+            _require_near(source, x, y, crss.spell(own), near)
+            north_first = swapped.mean() > 0.5 or str(source.y).lower().startswith("x")
+            require_one_crs(source, x, y, near, north_first=north_first)
     repairs = [repair for repair in repairs if repair.count]
-    if own and not source.assume_crs:
-        repairs.append(Repair(source.name, f"CRS taken to be {crss.parse_crs(own).name}"))
-    return geopandas.GeoDataFrame(typed, geometry=shapely.points(x, y)), own, repairs
+    if own and not stated:
+        what = f"CRS taken to be {crss.parse_crs(own).name}"
+        other = "" if in_degrees else ", the area's. If it is another, give that as `assume_crs`"
+        repairs.append(Repair(source.name, what + other))
+    frame = _with_ids_as_typed(typed, table.cells)
+    return geopandas.GeoDataFrame(frame, geometry=shapes), own, repairs
 
 
-def read_as_typed(source: Source) -> Any:
-    """The rows under the header that names the coordinates, with no cell converted."""
-    wanted = (
-        f'the columns "{source.x}" and "{source.y}"'
-        if source.x and source.y
-        else "lon and lat, x and y, or easting and northing. Name its columns as `x` and `y`"
-    )
-    return read_table(source, lambda header: find_axes(header, source) is not None, wanted)
+def _shapes(cells: Any, source: Source, near: Grid | None) -> tuple[Any, list[str], str | None]:
+    """A Series of geometries, the columns that it replaces, and any CRS that it states."""
+    with within(f"{source.name}, assume_crs"):
+        assumed = source.assume_crs and crss.parse_crs(source.assume_crs)
+    header = list(cells.columns)
+    if axes := find_axes(header, source, degrees_first=not (assumed and assumed.is_projected)):
+        columns, used_up = axis_cells(cells, axes)
+    else:
+        column = cells[find_places(header, source)]
+        if any(_SHAPE.match(str(cell)) for cell in column):
+            shapes, crs = _from_text(column, source)
+            return shapes, [column.name], crs
+        columns, used_up = split_positions(column, source), []
+    west = crss.move_bounds(near.bounds, near.crs, crss.LONGITUDE_LATITUDE)[0] if near else 0
+    x, y = read_coordinates(columns, source, o_is_east=west > 0)
+    return pd.Series(shapely.points(x, y), columns[0].index, object), used_up, None
 
 
-def _with_numbers(table: Any, source: Source) -> Any:
+def _from_text(column: Any, source: Source) -> tuple[Any, str | None]:
+    """Shapes from WKT, as QGIS and PostGIS write it, or from GeoJSON, as Earth Engine does."""
+    shapes, codes = [], set()
+    for row, cell in column.items():
+        shape = None
+        if match := _SHAPE.fullmatch(str(cell)):
+            parse = shapely.from_geojson if match[2].startswith("{") else shapely.from_wkt
+            shape = parse(match[2], on_invalid="ignore")
+            codes.add(match[1])
+        if shape is None and not is_blank(cell):
+            fault = "is not WKT, such as POINT (103.5 31.2). A spreadsheet may have cut it short."
+            raise bad_cell(source, column, row, fault)
+        shapes.append(shape)
+    if len(codes) > 1:
+        raise InputError(f"{source.name} has shapes in several CRSs. Export it again in one.")
+    code = codes.pop()
+    return pd.Series(shapes, column.index, object), f"EPSG:{code}" if code else None
+
+
+def _with_numbers(table: Table, source: Source) -> Any:
     """Columns that plainly hold numbers become numbers, and the rest stay as they are."""
-    usual_mark = None if table.attrs["separator"] == ";" else "."
-    typed = table.copy()
-    for name in table.columns:
+    usual_mark = None if table.separator == ";" else "."
+    typed = table.cells.copy()
+    for name, cells in table.cells.items():
         with contextlib.suppress(InputError):
-            typed[name] = read_numbers(table[name], source, usual_mark=usual_mark)
+            typed[name] = read_numbers(cells, source, usual_mark=usual_mark)
+    return typed
+
+
+def _with_ids_as_typed(typed: Any, cells: Any) -> Any:
+    """Whole numbers become integers; and 007, or 1.10 beside 1.1, goes back to being text."""
+    typed = typed.copy()
+    for name, numbers in typed.select_dtypes("float").items():
+        given = cells[name][typed.index]
+        texts = given.dropna().astype(str)
+        merged = texts.is_unique and not numbers.dropna().is_unique
+        if merged or texts.str.fullmatch(r"0\d+|\d{16,}").any():
+            typed[name] = given
+        elif ((numbers % 1 == 0) & (numbers.abs() < 2**53)).all():
+            typed[name] = numbers.astype(np.int64)
     return typed
 
 
@@ -99,9 +184,7 @@ def _swapped(source: Source, x: Array, y: Array, crs: str, area: Grid | None) ->
     return swapped
 
 
-def _check_places(
-    source: Source, rows: Any, x: Array, y: Array, crs: str, area: Grid | None
-) -> None:
+def _require_on_earth(source: Source, rows: Any, x: Array, y: Array, crs: str) -> None:
     parsed = crss.parse_crs(crs)
     wild = (np.abs(x) > 360) | (np.abs(y) > 90) if parsed.is_geographic else np.hypot(x, y) > 1e8
     if wild.any():
@@ -110,11 +193,12 @@ def _check_places(
             f"{source.name}, row {rows[first]}: {x[first]:.10g}, {y[first]:.10g} is no place in "
             f"{parsed.name}. Correct the row, or give the table's CRS as `assume_crs`."
         )
-    if area is None or source.assume_crs or parsed.is_geographic:
-        return
+
+
+def _require_near(source: Source, x: Array, y: Array, crs: str, area: Grid) -> None:
     if np.median(_remoteness(x, y, crs, area)) > 1:
         raise InputError(
             f"{source.name} does not say what CRS it is in, and in that of the area, "
-            f"{parsed.name}, points such as {x[0]:.10g}, {y[0]:.10g} lie far outside it. "
-            'Give the CRS, such as `assume_crs = "EPSG:32648"`.'
+            f"{crss.parse_crs(crs).name}, points such as {x[0]:.10g}, {y[0]:.10g} lie far outside "
+            f"it. {crs_advice(x, y, area)}"
         )

@@ -5,75 +5,80 @@ import io
 import re
 import unicodedata
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import pandas as pd
 
-from landslip.errors import InputError, suggest
+from landslip.errors import InputError, Repair, suggest
 from landslip.io import files
+from landslip.io.attributes import distinct
 from landslip.io.source import Source
+from landslip.io.text import decode
 
 Rows = list[list[Any]]
+HeaderTest = Callable[[list[str]], object]
 
 _SEPARATORS = ",;\t| "
 _HEADER_WITHIN_ROWS = 50
 
+# An outline in WKT is longer than the module allows a cell to be.
+csv.field_size_limit(max(csv.field_size_limit(), 2**28))
 
-def read_table(source: Source, is_header: Callable[[list[str]], bool], wanted: str) -> Any:
-    """The cells below the header, as text or as a spreadsheet's own numbers and dates.
 
-    The index is the row's number as a spreadsheet shows it. `wanted` says what a header must hold.
+@dataclass(frozen=True)
+class Table:
+    """The cells below a header, as text or as a spreadsheet's own numbers and dates."""
+
+    cells: Any
+    """A DataFrame, whose index is the row's number as a spreadsheet shows it."""
+    separator: str
+    repairs: tuple[Repair, ...]
+
+
+def read_table(source: Source, header_tests: Sequence[HeaderTest], wanted: str) -> Table:
+    """The table under the first row that passes one of the tests, which are tried in turn.
+
+    `wanted` says what a header must hold.
     """
     path = files.locate(source)
     data = files.read_bytes(path)
     is_workbook = path.suffix.lower() == ".xlsx"
-    readings = _sheets(source, data) if is_workbook else _splittings(source, data)
-    found = {
-        key: start
-        for key, rows in readings.items()
-        if (start := _header_row(rows, is_header)) is not None
-    }
-    if not found:
-        first = [row for rows in readings.values() for row in rows[:5] if any(row)]
-        shown = ", ".join(str(cell)[:20] for cell in max(first, key=len, default=[])[:20] if cell)
+    text, repairs = ("", []) if is_workbook else decode(data, source.name, source.encoding)
+    readings = _sheets(source, data) if is_workbook else _splittings(source, text)
+    headers = _headers(readings, header_tests)
+    key, start = next(headers, ("", None))
+    if start is None:
         raise InputError(
-            f"{source.name} has no header with {wanted}. It starts: {shown or 'empty'}."
+            f"{source.name} has no header with {wanted}. It starts: {_start(readings, text)}.",
+            *(f"{repair}." for repair in repairs),
         )
-    if is_workbook and len(found) > 1:
+    if is_workbook and (others := [sheet for sheet, _ in headers]):
         raise InputError(
-            f"{source.name} has coordinates on several sheets: {', '.join(found)}. "
-            f'Choose one, as in `layer = "{next(iter(found))}"`.'
+            f"{source.name} has coordinates on several sheets: {', '.join([key, *others])}. "
+            f'Choose one, as in `layer = "{key}"`.'
         )
-    key, start = next(iter(found.items()))
-    rows = readings[key] if is_workbook else _split(source, _decode(source, data), key)
-    table = _frame(source, rows, start, strict=not is_workbook)
-    table.attrs["separator"] = "" if is_workbook else key
-    return table
+    rows = readings[key] if is_workbook else _split(source, text, key)
+    cells = _frame(source, rows, start, strict=not is_workbook)
+    return Table(cells, "" if is_workbook else key, tuple(repairs))
 
 
-def wrong_encoding(name: str) -> InputError:
-    """The error for text that cannot be decoded."""
-    return InputError(
-        f"{name} has text in another encoding than expected. Give the right one, such as "
-        '`encoding = "gbk"` (Chinese), "cp1252" (Western European) or "utf-16".'
-    )
+def _start(readings: dict[str, Rows], text: str) -> str:
+    lines = text[:10_000].splitlines()
+    if not lines:
+        rows = (row for rows in readings.values() for row in rows)
+        lines = [", ".join(filter(None, _names(row))) for row in islice(filter(any, rows), 2)]
+    return " / ".join(line[:120] for line in islice(filter(str.strip, lines), 2)) or "empty"
 
 
-def _decode(source: Source, data: bytes) -> str:
-    try:
-        text = data.decode(source.encoding or "utf-8")
-    except UnicodeError as error:
-        raise wrong_encoding(source.name) from error
-    if "\0" in text.rstrip("\0"):
-        raise wrong_encoding(source.name)
-    return text.removeprefix("\ufeff").rstrip("\0\x1a")
+def _splittings(source: Source, text: str) -> dict[str, Rows]:
+    """The first rows as each separator would split them.
 
-
-def _splittings(source: Source, data: bytes) -> dict[str, Rows]:
-    """The first rows as each separator would split them."""
-    lines = io.StringIO(_decode(source, data), newline=None).readlines()[:_HEADER_WITHIN_ROWS]
-    start = "".join(lines)[:100_000]
+    The separator is the one that gives a header. Sniffers are misled by titles and decimal commas.
+    """
+    start = "".join(islice(io.StringIO(text[:100_000], newline=None), _HEADER_WITHIN_ROWS))
     return {each: _split(source, start, each, strict=False) for each in _SEPARATORS}
 
 
@@ -118,9 +123,12 @@ def _sheets(source: Source, data: bytes) -> dict[str, Rows]:
                 sheet.reset_dimensions()
                 sheets[sheet.title] = [[_tidy(cell) for cell in row] for row in sheet.values]
     except Exception as error:  # A damaged workbook fails in any of a dozen ways.
-        raise InputError(
-            f"{source.name} cannot be read as a workbook ({error}). Save it again as xlsx."
-        ) from error
+        if not data.startswith(b"PK"):
+            raise InputError(
+                f"{source.name} is not an xlsx workbook, or is locked with a password. "
+                "Open it in a spreadsheet, and save it again as plain xlsx."
+            ) from error
+        raise InputError(f"{source.name} is damaged or incomplete. Save it again.") from error
     if source.layer is None:
         return sheets
     if source.layer not in sheets:
@@ -139,27 +147,38 @@ def _names(row: Iterable[Any]) -> list[str]:
     return ["" if cell is None else " ".join(str(cell).split()) for cell in row]
 
 
-def _header_row(rows: Rows, is_header: Callable[[list[str]], bool]) -> int | None:
-    return next((i for i, r in enumerate(rows[:_HEADER_WITHIN_ROWS]) if is_header(_names(r))), None)
+def _headers(readings: dict[str, Rows], tests: Sequence[HeaderTest]) -> Iterator[tuple[str, int]]:
+    """Each reading with a header that passes the first test that any does, and the header's row."""
+    for test in tests:
+        found = False
+        for key, rows in readings.items():
+            first = enumerate(rows[:_HEADER_WITHIN_ROWS])
+            if (start := next((n for n, row in first if test(_names(row))), None)) is not None:
+                found = True
+                yield key, start
+        if found:
+            return
 
 
 def _frame(source: Source, rows: Rows, start: int, *, strict: bool) -> Any:
-    header = _names(rows[start])
+    width = len(rows[start]) if strict else max(map(len, rows[start:]))
+
+    def padded(row: list[Any]) -> list[Any]:
+        return [*row, *[None] * width][:width]
+
     body = {}
     for number, row in enumerate(rows[start + 1 :], start + 2):
-        if strict and any(row[len(header) :]):
+        if any(row[width:]):
             raise InputError(
                 f"{source.name}, row {number} has {len(row)} cells, but the header has "
-                f"{len(header)}. If numbers or text hold commas, save the table as xlsx."
+                f"{width}. If numbers or text hold commas, save the table as xlsx."
             )
         if any(cell is not None for cell in row) and row != rows[start]:
-            body[number] = [*row, *[None] * len(header)][: len(header)]
-    table = pd.DataFrame(list(body.values()), list(body), _distinct(header), dtype=object)
-    return table.loc[:, [bool(name) for name in header]]
-
-
-def _distinct(header: Sequence[str]) -> list[str]:
-    """A repeated name gets a number, as does `geometry`, which the points will need."""
-    taken = ["geometry", *header]
-    repeats = [taken[: index + 1].count(name) for index, name in enumerate(header)]
-    return [f"{name} ({n + 1})" if n else name for name, n in zip(header, repeats, strict=True)]
+            body[number] = padded(row)
+    # In a header of two rows, a name that spans both stands in the upper one.
+    upper = _names(padded(rows[start - 1] if start else []))
+    header = [name or above for name, above in zip(_names(padded(rows[start])), upper, strict=True)]
+    names = [name or f"column {number}" for number, name in enumerate(header, 1)]
+    columns = distinct(["geometry", *names], ignore_case=False)[1:]
+    table = pd.DataFrame(list(body.values()), list(body), columns, dtype=object)
+    return table.loc[:, table.notna().any().to_numpy() | [bool(name) for name in header]]

@@ -3,8 +3,7 @@
 import tempfile
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import chain
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,144 +15,125 @@ import shapely
 from pyogrio.errors import CRSError, DataLayerError, DataSourceError
 
 from landslip.errors import InputError, Repair, suggest
-from landslip.io import files
-from landslip.io.crs import parse_crs
+from landslip.io import files, shapefiles
+from landslip.io.attributes import distinct
+from landslip.io.offline import require_plain, without_linked_crs
 from landslip.io.source import Source
-from landslip.io.tables import wrong_encoding
+from landslip.io.text import decode, wrong_encoding
 
 LAYER_COLUMN = "source_layer"
 """Where several layers are joined, the column that names each feature's."""
 
+_KML = (".kml", ".kmz")
+_GEOJSON = (".geojson", ".json")
 _KML_DRAWING = ["altitudeMode", "tessellate", "extrude", "visibility", "drawOrder", "icon"]
 _GPX_VERTICES = ("route_points", "track_points")
-_SHAPEFILE_PARTS = ("shp", "shx", "dbf", "prj", "cpg")
 
 
 def layer_names(path: Path) -> list[str]:
     """The layers of a vector file that have geometries."""
-    with _readable(path) as name:
-        return _Layers(Source(path=path), path, name).names
+    with _opened(Source(path=path), path) as file:
+        return file.names
 
 
-def read_vector_file(source: Source) -> tuple[Any, str | None, list[Repair]]:
+def read_vector_file(
+    source: Source, *, with_z: bool = False
+) -> tuple[Any, str | None, list[Repair]]:
     """The features, numbered from 0 in the order of the file; its CRS; and what was left out."""
     path = files.locate(source)
-    with _readable(path) as name:
-        layers = _Layers(source, path, name)
-        chosen = layers.choose()
-        frames, crss = zip(*map(layers.read, chosen), strict=True)
+    with _opened(source, path) as file:
+        file.with_z = with_z
+        chosen = file.choose()
+        frames, crss = zip(*map(file.read, chosen), strict=True)
     if len(set(crss)) > 1:
         raise InputError(f"the layers of {source.name} differ in CRS. Choose one as `layer`.")
     frame = pd.concat(frames, ignore_index=True)
     if len(chosen) > 1 and LAYER_COLUMN not in frame:
         frame[LAYER_COLUMN] = np.repeat(chosen, [len(each) for each in frames])
-    repairs = _encoding_repairs(source, frame)
-    if layers.pictures:
-        repairs.append(Repair(source.name, "draped pictures skipped", layers.pictures))
-    return frame, crss[0], repairs
-
-
-def _encoding_repairs(source: Source, frame: Any) -> list[Repair]:
-    """A note, if a Shapefile has letters beyond ASCII and nothing states their encoding."""
-    path = files.locate(source)
-    if path.suffix.lower() != ".shp" or source.encoding or files.sidecar(path, "cpg"):
-        return []
-    texts = chain(frame.columns, *(cells for _, cells in frame.items() if cells.dtype.kind == "O"))
-    odd = next((text for text in texts if isinstance(text, str) and not text.isascii()), None)
-    what = (
-        f"it has no .cpg file, and its text reads as {odd!r:.40}. If that is garbled, give its "
-        '`encoding`, such as "utf-8" or "gbk"'
-    )
-    return [Repair(source.name, what)] if odd else []
+    if file.pictures:
+        file.repairs.append(Repair(source.name, "draped pictures skipped", file.pictures))
+    if file.has_linked_crs and not source.assume_crs:
+        raise InputError(
+            f"{source.name} gives its CRS as an address, which landslip does not fetch. "
+            'Give the CRS by its code, such as `assume_crs = "EPSG:32648"`.'
+        )
+    return frame, crss[0], file.repairs
 
 
 def read_attribute_table(path: Path, encoding: str | None) -> dict[str, list[Any]]:
     """The columns of a dBASE file."""
-    with _readable(path) as name:
-        about, _, _, columns = pyogrio.raw.read(name, read_geometry=False, encoding=encoding)
-    return {key: column.tolist() for key, column in zip(about["fields"], columns, strict=True)}
+    with _opened(Source(path=path, encoding=encoding), path) as file:
+        table, *_ = file.read_columns(None)
+    return {name: column.tolist() for name, column in table.items()}
 
 
 @contextmanager
-def _readable(path: Path) -> Iterator[str]:
-    """A name that GDAL can open, with GDAL's complaints put into plain words."""
+def _opened(source: Source, path: Path) -> Iterator["_File"]:
+    """An open file, with GDAL's complaints put into plain words."""
     try:
-        with warnings.catch_warnings(action="ignore"), _gathered(path) as name:
-            yield name
+        with warnings.catch_warnings(action="ignore"), ExitStack() as stack:
+            yield _File(source, path, stack)
     except UnicodeError as error:
         raise wrong_encoding(path.name) from error
     except (DataSourceError, DataLayerError, CRSError) as error:
-        cause = (
-            "If it holds a raster, export that as a GeoTIFF. If not, it"
-            if path.suffix.lower() == ".gpkg"
-            else "It"
-        )
-        raise InputError(
-            f"{path.name} cannot be read as a vector layer ({str(error).split(';')[0]}). "
-            f"{cause} may be damaged or incomplete: copy or export it again."
-        ) from error
+        raise _unreadable(path, str(error).split(";")[0]) from error
 
 
-@contextmanager
-def _gathered(path: Path) -> Iterator[str]:
-    """GDAL misses a Shapefile's parts if their letter case differs, so it gets a uniform copy."""
-    if path.suffix.lower() != ".shp":
-        yield files.gdal_name(path)
-        return
-    parts = {ending: files.sidecar(path, ending) for ending in _SHAPEFILE_PARTS}
-    if parts["shx"] is None:
-        raise InputError(f"{path.name} lacks its part {path.stem}.shx. Copy that beside it.")
-    _require_whole(path)
-    uniform = all(part in (None, path.with_suffix(f".{end}")) for end, part in parts.items())
-    if parts["prj"] and not _is_crs(parts["prj"]):
-        # Without it the features can still be read, and `assume_crs` can stand in.
-        parts["prj"] = None
-    elif uniform:
-        yield files.gdal_name(path)
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        for ending, part in parts.items():
-            if part:
-                Path(folder, f"{path.stem}.{ending}").write_bytes(files.read_bytes(part))
-        yield str(Path(folder, f"{path.stem}.shp"))
+def _unreadable(path: Path, reason: str) -> InputError:
+    suffix = path.suffix.lower()
+    if suffix in _GEOJSON and b'"coordinates"' not in files.read_bytes(path):
+        return InputError(f"{path.name} holds no GeoJSON features. Export the layer again.")
+    if suffix == ".gpkg" and "not recognized" in reason:
+        return InputError(f"{path.name} holds no vector layer. Give points, lines or polygons.")
+    return InputError(
+        f"{path.name} cannot be read as a vector layer ({reason}). "
+        "It may be damaged or incomplete: copy or export it again."
+    )
 
 
-def _require_whole(path: Path) -> None:
-    """GDAL reads the features missing from a cut-off Shapefile as empty ones."""
-    data = files.read_bytes(path)
-    if len(data) < 2 * int.from_bytes(data[24:28], "big"):
-        raise InputError(f"{path.name} is shorter than its header says. Copy or export it again.")
+def _require_mapinfo_parts(path: Path) -> None:
+    for endings in (["map"], ["id"], ["dat", "dbf"]):
+        if not any(files.sidecar(path, ending) for ending in endings):
+            raise InputError(
+                f"{path.name} lacks its part {path.stem}.{endings[0]}. Copy that beside it."
+            )
 
 
-def _is_crs(path: Path) -> bool:
-    text = files.read_bytes(path).decode("utf-8-sig", "replace")
-    try:
-        parse_crs(text)
-    except InputError:
-        # ArcInfo's old form is known only to GDAL.
-        return text.lower().startswith("projection")
-    return True
+class _File:
+    """The layers of a file. Any copy that GDAL needs lasts as long as `stack`."""
 
-
-class _Layers:
-    """The layers of an open file."""
-
-    def __init__(self, source: Source, path: Path, gdal_name: str) -> None:
-        self.source, self.gdal_name, self.suffix = source, gdal_name, path.suffix.lower()
+    def __init__(self, source: Source, path: Path, stack: ExitStack) -> None:
+        self.source, self.path, self.suffix = source, path, path.suffix.lower()
+        self.encoding = source.encoding
+        self.repairs: list[Repair] = []
         self.pictures = 0
+        self.with_z = False
+        self.has_linked_crs = False
         self._read: dict[str, tuple[Any, str | None]] = {}
-        listed = pyogrio.list_layers(gdal_name)
+        if self.suffix in _GEOJSON:
+            self.gdal_name = self._copy_geojson(stack)
+        elif self.suffix == ".shp":
+            self.gdal_name = stack.enter_context(shapefiles.gathered(path))
+            if not files.sidecar(path, "dbf"):
+                what = f"its part {path.stem}.dbf is missing, so it has no columns"
+                self.repairs.append(Repair(path.name, what))
+        else:
+            require_plain(path)
+            if self.suffix == ".tab":
+                _require_mapinfo_parts(path)
+            self.gdal_name = files.gdal_name(path)
+        listed = pyogrio.list_layers(self.gdal_name)
         self._spatial = [str(layer) for layer, shape in listed if shape is not None]
 
     @property
     def names(self) -> list[str]:
         """GDAL also lists a KML file's empty folders, and the vertices of a GPX file's lines."""
-        if self.suffix not in (".kml", ".kmz", ".gpx"):
+        if self.suffix not in (*_KML, ".gpx"):
             return self._spatial
         return [n for n in self._spatial if n not in _GPX_VERTICES and len(self.read(n)[0])]
 
     def choose(self) -> list[str]:
-        """Those that the source asks for."""
+        """The layers that the source asks for."""
         name, wanted = self.source.name, self.source.layer
         if wanted in self._spatial:
             return [wanted]
@@ -173,8 +153,10 @@ class _Layers:
     def read(self, layer: str) -> tuple[Any, str | None]:
         """A layer's features, and the CRS that it states."""
         if layer not in self._read:
-            frame, crs = _read_layer(self.source, self.gdal_name, layer)
-            if self.suffix in (".kml", ".kmz") and "tessellate" in frame:
+            table, shapes, crs = self.read_columns(layer)
+            geometries = shapely.from_wkb(shapes, on_invalid="fix")
+            frame = geopandas.GeoDataFrame(table, geometry=geometries)
+            if self.suffix in _KML and "tessellate" in frame:
                 # GDAL gives a picture's frame as a polygon, but without a drawn one's settings.
                 pictures = frame["tessellate"].isna() & (frame.geom_type == "Polygon")
                 self.pictures += int(pictures.sum())
@@ -182,24 +164,40 @@ class _Layers:
             self._read[layer] = frame, crs
         return self._read[layer]
 
+    def read_columns(self, layer: str | None) -> tuple[Any, Any, str | None]:
+        """A layer's attributes, its geometries as WKB, and its CRS."""
+        is_dbase = self.suffix in (".shp", ".dbf")
+        recoded = is_dbase and not shapefiles.is_left_to_gdal(self.path, self.encoding)
+        encoding = shapefiles.BYTE_FOR_BYTE if recoded else self.encoding
+        about, ids, shapes, columns = pyogrio.raw.read(
+            self.gdal_name,
+            layer=layer,
+            encoding=encoding,
+            force_2d=not self.with_z,
+            return_fids=True,
+        )
+        table = pd.DataFrame(dict(zip(about["fields"], columns, strict=True)), range(len(ids)))
+        if recoded:
+            table, guessed = shapefiles.recode(table, self.path, self.encoding)
+            self.repairs += guessed
+        table.columns = distinct(["geometry", *table.columns], ignore_case=False)[1:]
+        id_column = self._id_column(layer, ids)
+        if id_column and id_column.lower() not in map(str.lower, table.columns):
+            table.insert(0, id_column, ids)
+        return table, shapes, about["crs"]
 
-def _read_layer(source: Source, name: str, layer: str) -> tuple[Any, str | None]:
-    about, ids, shapes, columns = pyogrio.raw.read(
-        name, layer=layer, encoding=source.encoding, force_2d=True, return_fids=True
-    )
-    table = pd.DataFrame(dict(zip(about["fields"], columns, strict=True)), range(len(shapes)))
-    table = table.drop(columns="geometry", errors="ignore")
-    id_column = _id_column(name, layer, ids)
-    if id_column and id_column.lower() not in map(str.lower, table.columns):
-        table.insert(0, id_column, ids)
-    geometries = shapely.from_wkb(shapes, on_invalid="fix")
-    return geopandas.GeoDataFrame(table, geometry=geometries), about["crs"]
+    def _id_column(self, layer: str | None, ids: Any) -> str:
+        """What a GIS calls the ids that the file keeps apart from its attributes, if it does."""
+        if self.suffix in (".gpkg", ".gdb"):
+            return str(pyogrio.read_info(self.gdal_name, layer=layer)["fid_column"])
+        return "id" if self.suffix in _GEOJSON and (ids != np.arange(len(ids))).any() else ""
 
-
-def _id_column(name: str, layer: str, ids: Any) -> str:
-    """What a GIS calls the ids that the file keeps apart from its attributes, if it does."""
-    suffix = Path(name).suffix.lower()
-    if suffix in (".gpkg", ".gdb"):
-        return str(pyogrio.read_info(name, layer=layer)["fid_column"])
-    is_numbered = suffix in (".geojson", ".json") and (ids != np.arange(len(ids))).any()
-    return "id" if is_numbered else ""
+    def _copy_geojson(self, stack: ExitStack) -> str:
+        """A copy in UTF-8, with nothing in it for GDAL to fetch."""
+        text, self.repairs = decode(files.read_bytes(self.path), self.path.name, self.encoding)
+        text, self.has_linked_crs = without_linked_crs(text)
+        data, self.encoding = text.encode(), None
+        require_plain(self.path, data)
+        copy = Path(stack.enter_context(tempfile.TemporaryDirectory()), self.path.name)
+        copy.write_bytes(data)
+        return files.gdal_name(copy)

@@ -1,5 +1,6 @@
 """Features of any format as sound geometries in one CRS, and features as cells."""
 
+import re
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -50,7 +51,12 @@ class Features:
         found = self.find_column(name)
         if found is None:
             hint = suggest(name, self.frame.columns.drop("geometry"))
-            raise InputError(f'{source.name} has no column "{name}". {hint}')
+            causes = [each for each in self.repairs if re.search(r"`encoding|\.dbf", each.what)]
+            raise InputError(
+                " ".join(
+                    [f'{source.name} has no column "{name}".', hint, *map("{}.".format, causes)]
+                )
+            )
         return self.frame[found]
 
     def require_overlap(self, source: Source, grid: Grid) -> None:
@@ -99,7 +105,9 @@ def join_frames(frames: Sequence[Any]) -> Any:
     return pd.concat(renamed)
 
 
-def place_features(frame: Any, source: Source, own: str, target: str) -> Features:
+def place_features(
+    frame: Any, source: Source, own: str, target: str, near: Grid | None
+) -> Features:
     """Take features from their own CRS to another, and mend those that are invalid there."""
     geometries = shapely.force_2d(frame.geometry.to_numpy())
     if crss.spell(target) != own:
@@ -117,7 +125,8 @@ def place_features(frame: Any, source: Source, own: str, target: str) -> Feature
     table = frame.drop(columns=frame.geometry.name)
     frame = geopandas.GeoDataFrame(table, geometry=geometries, crs=target)
     frame, lost = _without_empty(frame, source, "features that cannot be placed on the map skipped")
-    return Features(frame, (*mended, *lost, *crss.datum_repairs(source.name, own, target)))
+    area = crss.move_bounds(near.bounds, near.crs, target) if near else tuple(frame.total_bounds)
+    return Features(frame, (*mended, *lost, *crss.datum_repairs(source.name, own, target, area)))
 
 
 def read_polygons(source: Source, grid: Grid) -> Features:
@@ -184,7 +193,7 @@ def _read_file(source: Source, crs: str | None, near: Grid | None) -> Features:
     own, assumed = crss.resolve_crs(source, found, tuple(frame.total_bounds))
     if near and crs and crss.parse_crs(own).is_geographic:
         frame = _trimmed(frame, crss.move_bounds(near.bounds, near.crs, own))
-    placed = place_features(frame, source, own, crs or own)
+    placed = place_features(frame, source, own, crs or own, near)
     return Features(placed.frame, (*repairs, *skipped, *assumed, *placed.repairs))
 
 

@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from landslip.errors import InputError, within
+from landslip.io.text import decode
 from landslip.study.schema import Study
 
 StudyLike = Study | str | os.PathLike[str]
@@ -69,10 +70,9 @@ def _in_words(fault: Mapping[str, Any]) -> list[str]:
 def _tables(file: Path) -> dict[str, Any]:
     if file.stat().st_size > _MAX_BYTES:
         raise InputError("it is too large for a study file. Give the study's .toml file.")
+    text, _ = decode(file.read_bytes(), file.name)
     try:
-        return tomllib.loads(_QUOTED.sub(_keep_backslashes, file.read_text(encoding="utf-8-sig")))
-    except UnicodeDecodeError:
-        raise InputError("it is not UTF-8 text. Save it again with the encoding UTF-8.") from None
+        return tomllib.loads(_QUOTED.sub(_keep_backslashes, text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(
             f'it is not valid TOML: {error}. Text goes in "straight quotes".'
