@@ -159,11 +159,10 @@ def is_same(bounds: Bounds, origin: str, target: str) -> bool:
     return bool(np.allclose(move_bounds(bounds, origin, target), bounds, rtol=0, atol=1e-3))
 
 
-def datum_repairs(name: str, origin: str, target: str, area: Bounds | None = None) -> list[Repair]:
+def datum_repairs(name: str, origin: str, target: str, area: Bounds) -> list[Repair]:
     """A note, if PROJ knows no shift between two datums that are plainly not the same.
 
-    A shift holds only in its own region, so `area` says where, in the target's coordinates. Left
-    out, it is the middle of the ground for which both CRSs are meant.
+    A shift holds only in its own region, so `area` says where, in the target's coordinates.
     """
     first, second = parse_crs(origin), parse_crs(target)
     ellipsoids = [crs.ellipsoid for crs in (first, second) if crs.ellipsoid]
@@ -171,7 +170,7 @@ def datum_repairs(name: str, origin: str, target: str, area: Bounds | None = Non
     is_sphere = any(each.semi_major_metre == each.semi_minor_metre for each in ellipsoids)
     if is_sphere or np.ptp([each.semi_major_metre for each in ellipsoids]) < 1:
         return []
-    west, south, east, north = area or _common_ground(origin, target)
+    west, south, east, north = area
     move = transformer(target, origin)
     for x, y in product((west, east), (south, north)):
         if "ballpark" in _operation_at(move, x, y).lower():
@@ -190,14 +189,6 @@ def _operation_at(move: Transformer, x: float, y: float) -> str:
         return str(move.get_last_used_operation().description)
     except ProjError:
         return str(move.description)
-
-
-def _common_ground(origin: str, target: str) -> Bounds:
-    uses = [parse_crs(crs).area_of_use for crs in (origin, target)]
-    boxes = np.array([use.bounds for use in uses if use] or [(central_longitude(target), 0) * 2])
-    middle = (boxes[:, :2].max(axis=0) + boxes[:, 2:].min(axis=0)) / 2
-    x, y = transformer(LONGITUDE_LATITUDE, target).transform(*middle)
-    return x, y, x, y
 
 
 def place(bounds: Bounds, crs: str) -> str:
