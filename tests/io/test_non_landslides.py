@@ -72,6 +72,11 @@ def assert_at(frame, places):
         ("灾害类型", "滑坡", "地面塌陷"),
         ("είδος", "κατολίσθηση", "πλημμύρα"),
         ("source", "field", "random"),
+        ("area", "slide", "village"),
+        ("slope_status", "failed", "intact"),
+        ("process", "rock avalanche", "avalanche"),
+        ("code", 2101, 2304),
+        ("ok", "✓", "✗"),
         ("remark", "d'origine", "témoin"),
     ],
 )

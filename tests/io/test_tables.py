@@ -78,6 +78,7 @@ def parts(angle):
         ("Coordenada X,Coordenada Y", "{e:.2f},{n:.2f}"),
         ("E,N\nm,m", "{e:.2f},{n:.2f}"),
         ("WKT,id", "POINT ({lon} {lat}),1"),
+        ("Länge,Breite,geometry", "20,8,POINT ({lon} {lat})"),
         ("id\twkt_geom", "1\tPointZ ({e} {n} 1200)"),
         ("id;the_geom", '1;"SRID=4326;MULTIPOINT(({lon} {lat}))"'),
         ("id,.geo", '1,"{{""type"":""Point"",""coordinates"":[{lon},{lat}]}}"'),
@@ -89,6 +90,11 @@ def test_every_spelling_gives_the_same_places(tmp_path, header, row):
         for (lon, lat), (east, north) in zip(places(ANDES, 4326), places(ANDES), strict=True)
     ]
     assert_places(table(tmp_path, header, rows), ANDES)
+
+
+def test_a_row_of_totals_is_no_place(tmp_path):
+    points = [*places(GRID), places(GRID).sum(axis=0)]
+    assert_places(table(tmp_path, "x,y", [f"{x:.2f},{y:.2f}" for x, y in points]))
 
 
 def test_o_is_east_in_the_east(tmp_path):

@@ -124,7 +124,7 @@ def numbers_or_codes(
     """A column as numbers; or, if it is text, as codes from 1 in the order of their names."""
     # "NA" or "-" may well name a geological unit, so only a program's mark is blank here.
     texts = ["" if pd.isna(cell) is True else " ".join(str(cell).split()) for cell in column]
-    texts = ["" if _NULL.fullmatch(text) else text for text in texts]
+    texts = ["" if _NULL.fullmatch(text) else unicodedata.normalize("NFC", text) for text in texts]
     is_text = column.dtype.kind not in "biuf"
     words = {text for text in set(texts) if not (is_blank(text) or readings(text))}
     # Among many numbers, a word or two stand for none. Among few, they may be further classes.

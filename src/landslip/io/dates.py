@@ -14,7 +14,8 @@ from landslip.io.source import Source
 
 _SPREADSHEET_EPOCH = dt.date(1899, 12, 30)
 # ArcGIS and Access write the spreadsheet's day 0 for no date.
-_UNKNOWN = re.compile(r"0|-9999|unknown|none|nat|1899-12-30( 00:00:00)?", re.IGNORECASE)
+_UNKNOWN = re.compile(r"0|-9999|unknown|none|nat|1899-12-30", re.IGNORECASE)
+_TIME = re.compile(r"[T ,]+\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([AP]M)? ?(Z|UTC|[+-]\d\d:?\d*)?", re.I)
 _ORDERS = ("dmy", "mdy")
 _MOST_LISTED = 50
 _MOST_LEFT_OUT = 200
@@ -53,6 +54,7 @@ def read_dates(column: Any, source: Source, *, remedy: Callable[[Any], str] | No
 
 def _tidy(cell: Any) -> str | None:
     text = re.sub(r"^(-?\d+)\.0$", r"\1", plain(str(cell)).strip().removeprefix("'"))
+    text = _TIME.sub(" ", text).strip()
     return None if is_blank(cell) or _UNKNOWN.fullmatch(text) else text
 
 
@@ -73,25 +75,29 @@ def _readings(text: str, only_order: str | None) -> dict[str, dt.date]:
     if re.fullmatch(r"[1-7]\d{4}(\.\d+)?", text):
         day = _SPREADSHEET_EPOCH + dt.timedelta(int(float(text)))
         return dict.fromkeys(_ORDERS, day)
-    if both := re.match(r"(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d{4})\b", text):
+    if both := re.fullmatch(r"(\d\d?)[-/._ ]+(\d\d?)[-/._ ]+(\d{4})", text):
         first, second, year = both.groups()
         spelled = {"dmy": f"{year}-{second}-{first}", "mdy": f"{year}-{first}-{second}"}
         found = {order: _parse(spelled[order]) for order in _ORDERS if only_order in (None, order)}
         return {order: date for order, date in found.items() if date}
-    date = _parse(re.sub(r"[年月년월] ?", "-", text).strip("-日일"))
+    date = _parse(text)
     return dict.fromkeys(_ORDERS, date) if date else {}
 
 
 def _parse(text: str) -> dt.date | None:
     """What pandas makes of the text, unless it had to guess at the year or the month."""
-    years = re.findall(r"(?<![\d:.+])\d{4}(?=\d{4}\b|\D|$)|(?<=\.)\d{4}$", text)
-    if not years or re.fullmatch(r"\d+\.\d|\d{4}\D+\d{4}|\d{5,7}|-.*", text):
+    if re.fullmatch(r"\d{4}\.\d|\d{5,7}|-.*|.*\d:\d\d .*", text):
         return None
+    text = re.sub(r"[年月년월] ?|(?<=\d)[.:_] ?(?=\d)", "-", text).strip("-.?日일")
+    # Three letters name a month in more languages than English.
+    text = re.sub(r"(?<=[A-Za-z]{3})[a-z]+", "", text)
+    years = re.findall(r"\b(\d{4})(?:\d{4})?(?!\d)|(?<=[a-zA-Z])(\d{4})\b", text)
     with warnings.catch_warnings(action="ignore"):
         stamp = pd.to_datetime(text, errors="coerce")
-    if pd.isna(stamp) or stamp.year != int(years[0]) or not 1000 <= stamp.year <= 2200:
+    if pd.isna(stamp) or ["".join(each) for each in years] != [str(stamp.year)]:
         return None
-    in_order = re.match(r"\d{4}[-/. ]+(\d\d?)\b", text)
-    if in_order and int(in_order[1]) != stamp.month and not re.search(r"[a-z]{3}", text):
+    # Given 2008-13-05, pandas would take the 13 for the day.
+    month = re.fullmatch(r"\d{4}[-/ ]+(\d\d?)[-/ \d]*", text)
+    if stamp.year > 2200 or (month and int(month[1]) != stamp.month):
         return None
     return dt.date(stamp.year, stamp.month, stamp.day)

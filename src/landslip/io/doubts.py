@@ -24,8 +24,9 @@ _LABEL_NAME = re.compile(
     re.IGNORECASE,
 )
 _FEW_GROUPS = 12
-# Larger whole numbers are years, dates or coordinates, and not codes.
-_LARGEST_CODE = 999
+_YEARS = range(1800, 2100)
+# Larger whole numbers are dates or coordinates.
+_LARGEST_CODE = 9998
 _LEAST_SHARE = 0.02
 _LONG_LINE_M = 500
 
@@ -141,8 +142,6 @@ def _groups(column: Any) -> Any:
 
 def _is_doubtful(name: str, groups: Any) -> bool:
     counts = groups.value_counts()
-    if counts.empty:
-        return False
     few = len(counts) <= _FEW_GROUPS
     counts = counts if few else counts[counts > 1]
     words = {group: vocabulary.words_of(group) for group in counts.index}
@@ -151,27 +150,37 @@ def _is_doubtful(name: str, groups: Any) -> bool:
     unknown = [group for group in words if not _is_known(group, len(counts))]
     if name == LAYER_COLUMN:
         return bool(unknown) and len(counts) > 1
-    if vocabulary.names_trait(name) or vocabulary.names_accuracy(name):
-        return False
-    least = max(2, _LEAST_SHARE * len(groups))
     if len(counts) == 1 and few:
-        # A mark on some rows may say that the unmarked ones are something else.
-        (mark,) = words
-        is_tick = bool(_LABEL_NAME.search(name)) and mark.lower() in (*FLAGS, "x")
-        says_so = is_tick or vocabulary.names_landslide(words[mark])
-        return says_so and min(groups.count(), groups.isna().sum()) >= max(2, len(groups) / 10)
+        return _is_lone_mark(name, groups)
+    # Where many rows are called landslides, those that are called something else stand out.
     named = [group for group in words if vocabulary.names_landslide(words[group])]
-    if counts[named].sum() >= len(groups) / 2 and set(unknown) - set(named):
+    plainly = counts[[group for group in named if group not in unknown]].sum()
+    if plainly >= len(groups) / 4 and set(unknown) - set(named):
         return True
+    if vocabulary.names_trait(name):
+        return False
     # Names and remarks are mostly different, whereas groups take in most rows.
     sorts = counts[counts > 1].head(_FEW_GROUPS).sum() >= 0.7 * groups.count()
+    least = max(2, _LEAST_SHARE * len(groups))
     return bool(sorts and min(counts[unknown].sum(), counts.iloc[1:].sum()) >= least)
 
 
+def _is_lone_mark(name: str, groups: Any) -> bool:
+    """Whether a column marks some rows as landslides, and so perhaps the rest as none."""
+    mark = groups.dropna().iloc[0]
+    is_tick = len(mark) == 1 or mark.lower() in FLAGS
+    says_so = bool(_LABEL_NAME.search(name if is_tick else mark))
+    return says_so and min(groups.count(), groups.isna().sum()) >= max(2, len(groups) / 10)
+
+
 def _is_known(group: str, number_of_groups: int) -> bool:
+    """Whether a value is one that a landslide may well have."""
     if re.fullmatch(r"-?\d+", group):
-        return abs(int(group)) > _LARGEST_CODE and not re.fullmatch(r"-?9+", group)
+        return int(group) in _YEARS or abs(int(group)) > _LARGEST_CODE
     words = vocabulary.words_of(group)
+    if not words:
+        # It is a date or a measurement, or else a symbol.
+        return bool(re.search(r"\d", group))
     if words in ("other", "others"):
         # Beside several kinds of landslide it is one more; beside "landslide" it is none.
         return number_of_groups > 2

@@ -72,7 +72,7 @@ def read_inventory(
     come too, and one of theirs that is called `date` comes as `USERS_DATE`. `accuracy_m` is how far
     positions may be out, or the column that says so.
     """
-    if not isinstance(accuracy_m, str) and (accuracy_m or 0) > farthest_m(grid):
+    if not isinstance(accuracy_m, str) and abs(accuracy_m or 0) > farthest_m(grid):
         raise InputError(
             f"positions that may be {accuracy_m:g} m out cannot train a map of "
             f"{grid.cell_size_m:g} m cells. Set `cell_size_m` under [area] to a fifth of that."

@@ -75,6 +75,9 @@ def _located(
         meeting = f' that meet "{source.where}"' if source.where else ""
         raise InputError(f"{source.name} has no rows with coordinates{meeting}. Check the table.")
     repairs = [Repair(source.name, "rows with no coordinates skipped", int((~placed).sum()))]
+    if _ends_in_totals(x[placed], y[placed]):
+        placed[np.flatnonzero(placed)[-1]] = False
+        repairs.append(Repair(source.name, "rows of totals skipped", 1))
     typed, shapes, x, y = typed[placed], shapes[placed], x[placed], y[placed]
     stated = source.assume_crs or stated
     in_degrees = np.median(np.abs([x, y])) <= 360
@@ -133,6 +136,10 @@ def _from_text(column: Any, source: Source) -> tuple[Any, str | None]:
         raise InputError(f"{source.name} has shapes in several CRSs. Export it again in one.")
     code = codes.pop()
     return pd.Series(shapes, column.index, object), f"EPSG:{code}" if code else None
+
+
+def _ends_in_totals(x: Array, y: Array) -> bool:
+    return len(x) > 3 and np.allclose([x[-1], y[-1]], [x[:-1].sum(), y[:-1].sum()], rtol=1e-4)
 
 
 def _with_numbers(table: Table, source: Source) -> Any:

@@ -20,7 +20,7 @@ _QUALIFIERS = (
     r"rocks?|debris|earth|mud|soil|block|boulder|mass|slope|land|shallow|deep|seated|rotational|"
     r"translational|planar|wedge|lateral|complex|compound|composite|channeli[sz]ed|rapid|slow|"
     r"(in|re)?activ(e|[oa]|ated)|dormant|relict|suspended|old|new|young|recent|ancient|fresh|"
-    r"historic(al)?|very|small|medium|large|low|moderate|high|minor|major|certain|probable|"
+    r"historic(al)?|very|small|medium|large|minor|major|certain|probable|"
     r"possible|definite|confirmed|source|crown|head|body|deposit|toe|runout|initiation|"
     r"rain(fall)?|coseismic|induced|train(ing)?|test(ing)?|validation|inventory|mapped|"
     r"unknown|unclassified|undefined|unspecified|undifferentiated|and|or|of|"
@@ -31,20 +31,22 @@ _QUALIFIERS = (
 )
 _KIND = re.compile(_KINDS)
 _KNOWN = re.compile(f"{_KINDS}|{_QUALIFIERS}")
+# On its own, an avalanche may be of snow, and a slope may be stable.
+_AMBIGUOUS = re.compile(r"avalanch[ea]s?|slope|land|terrain")
 _DENIAL = re.compile(
     rf"(non?|not|sin|kein\w?|[非无未]) ?(an? )?({_KINDS})|"
     r"(e?stab(le|il|ile)s?|controls?|absen(t|ces?)|random|background|pseudo\w*|negative)\b|稳定"
 )
 # Traits that any landslide has. "Type", "class" and "status" are not among them.
 _TRAIT = re.compile(
-    r"\b(dat[aeu]|fecha|year|yr|anno|jahr|month|day|hour|time|period|epoch|season|trigger|caus|"
+    r"\b(date|datum|fecha|year|yr|anno|jahr|month|day|hour|time|period|epoch|season|trigger|caus|"
     r"deton|activ|reactiv|attivit|confid|certain|reliab|qualit|accura|precis|verif|check|"
     r"valid|source|fuente|fonte|quelle|method|metod|imag|sensor|author|autor|mapper|mapped|"
     r"observer|surveyor|editor|creat|user|size|scale|magnit|area|volum|depth|thick|width|len|"
     r"height|perim|shape|dist|buff|radius|elev|altit|slope|aspect|curv|rain|precip|lith|litol|geol|"
     r"formation|rock|soil|material|land ?(use|cover)|lulc|veget|cobertura|count|provin|region|"
     r"municip|depart|comun|commun|city|town|village|vereda|barrio|basin|catchm|watersh|cuenca|"
-    r"sheet|fatal|death|dead|injur|casual|damag|muert|herid|split|fold)|"
+    r"sheet|fatal|death|dead|injur|casual|damag|muert|herid|split|fold|risk|sever|intens)|"
     r"\b(age|ano|mes|dia|vol|road|river)\b|"
     r"[年月日省市县乡镇村]|时间|规模|岩性|诱[发因]|来源|面积|体积|[坡厚宽长高]度|坡向|险情|灾情|威胁|伤亡"
 )
@@ -62,6 +64,8 @@ def words_of(text: str) -> str:
 
 def describes_landslide(words: str) -> bool:
     """Whether every word is one that inventories use of landslides, so that none can deny it."""
+    if _AMBIGUOUS.fullmatch(words):
+        return False
     for word in words.split():
         # Chinese and Japanese leave no spaces between words.
         is_run = word >= "\u3000" and not _KNOWN.sub("", word)
@@ -83,10 +87,14 @@ def denies_landslide(words: str) -> bool:
 
 def names_trait(name: str) -> bool:
     """Whether a column is named for a trait of landslides, such as their size or their mapper."""
-    return bool(_TRAIT.search(words_of(name)))
+    words = words_of(name)
+    is_verdict = re.search(r"label|stab|status|condition|sample|target", words)
+    if is_verdict and "activ" not in words:
+        return False
+    return bool(_TRAIT.search(words)) or names_accuracy(name)
 
 
 def names_accuracy(name: str) -> bool:
     """Whether a column is named for the accuracy of positions, and not of dates or sizes."""
     words = words_of(name)
-    return bool(_ACCURACY.search(words)) and not re.search("dat|time|year|fecha|area|vol", words)
+    return bool(_ACCURACY.search(words)) and not re.search("date|time|year|fecha|area|vol", words)

@@ -1,6 +1,6 @@
 """The study file's [inventory] and [sampling] tables."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import Field
 
@@ -20,7 +20,7 @@ class Inventory(Source):
     """Whether each landslide counts once, or each of its cells does, as in the papers."""
     label: str | None = None
     """A 0/1 column whose zeros are not landslides; or `""` to say that every row is one."""
-    accuracy_m: Annotated[float, Field(ge=0)] | str | None = None
+    accuracy_m: float | str | None = Field(default=None, union_mode="left_to_right")
     """How far positions may be out: a number, or a column. Rows too far out are left out."""
     date: str | None = None
     """The column of dates or years, for a split in time."""

@@ -71,6 +71,7 @@ def _tables(file: Path) -> dict[str, Any]:
     if file.stat().st_size > _MAX_BYTES:
         raise InputError("it is too large for a study file. Give the study's .toml file.")
     text, _ = decode(file.read_bytes(), file.name)
+    text = re.sub(r"\r\n?", "\n", text)
     try:
         return tomllib.loads(_QUOTED.sub(_keep_backslashes, text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
