@@ -175,6 +175,20 @@ def test_a_frame_roads_buildings_and_a_mistyped_contour_are_left_out(tmp_path):
     assert "do not fit the contours beside them (1)" in notes
 
 
+def test_a_drawing_needs_its_crs_and_its_labels_are_no_spot_heights(tmp_path):
+    frame = contours_of(hills, side=1990)
+    with_z(frame).assign(Layer="CONTOURS").to_file(tmp_path / "map.dxf", driver="DXF")
+    codes = {0: "TEXT", 8: "LABELS", 10: WEST + 900, 20: SOUTH + 900, 30: 1060, 40: 2, 1: 1060}
+    label = "".join(f"{code}\n{value}\n" for code, value in codes.items())
+    text = (tmp_path / "map.dxf").read_text().replace("ENTITIES\n", f"ENTITIES\n{label}")
+    (tmp_path / "map.dxf").write_text(text)
+    with pytest.raises(InputError, match="assume_crs"):
+        made(tmp_path / "map.dxf", tmp_path)
+    dem, _, _, notes = made({"path": tmp_path / "map.dxf", "assume_crs": CRS}, tmp_path)
+    np.testing.assert_allclose(dem, made(frame, tmp_path)[0], atol=0.01)
+    assert "left out" not in notes
+
+
 def test_two_columns_of_heights_are_a_question_that_z_settles(tmp_path):
     frame = contours_of(hills)
     frame["FEET"] = frame["ELEV"] / 0.3048

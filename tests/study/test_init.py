@@ -1,17 +1,16 @@
 """Which role each layer of an untidy folder gets."""
 
 import os
-import shutil
 import tomllib
 import zipfile
 
-import geopandas
 import numpy as np
 import pandas as pd
 import pytest
 import rasterio
 import rasterio.features
 import shapely
+from folders import Folder
 from hypothesis import given
 from hypothesis import strategies as st
 from rasterio.windows import Window
@@ -22,57 +21,6 @@ from landslip import InputError
 from landslip.study.init.draft import init
 from landslip.study.init.toml_text import assignment, comment
 from landslip.study.init.words import topics_of
-
-
-class Folder:
-    """A folder to fill with the synthetic area's layers, and others on its grid."""
-
-    def __init__(self, area, path):
-        self.area, self.path = area, path
-        with rasterio.open(area / "dem.tif") as dem:
-            self.heights, self.transform, self.crs = dem.read(1), dem.transform, dem.crs
-            self.bounds = dem.bounds
-        self.slides = self.features("landslides")
-        down, across = np.gradient(self.heights.astype(float), 30)
-        self.slope = np.degrees(np.arctan(np.hypot(down, across)))
-        self.aspect = np.degrees(np.arctan2(-across, down)) % 360
-
-    def features(self, name):
-        return geopandas.read_file(self.area / f"{name}.gpkg")
-
-    def place(self, name):
-        (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-        return self.path / name
-
-    def copy(self, *names, to=None):
-        for name in names:
-            shutil.copy(self.area / name, self.place(to or name))
-        return self
-
-    def raster(self, name, values, **profile):
-        bands = np.array(values, "float32", ndmin=3)
-        count, height, width = bands.shape
-        profile = {"transform": self.transform, "crs": self.crs, "driver": "GTiff"} | profile
-        shape = {"count": count, "height": height, "width": width, "dtype": "float32"}
-        with rasterio.open(self.place(name), "w", **shape, **profile) as file:
-            file.write(bands)
-
-    def vector(self, name, shapes, **columns):
-        frame = geopandas.GeoDataFrame(columns, geometry=list(shapes), crs=self.crs)
-        frame.to_file(self.place(name))
-
-    def burnt(self, shapes):
-        return rasterio.features.rasterize(
-            shapes, self.heights.shape, transform=self.transform, all_touched=True
-        )
-
-    def init(self, **flags):
-        file = init(self.path, **flags)
-        landslip.read_study(file)
-        self.text = file.read_text("utf-8").replace("\n# ", " ")
-        tables = tomllib.loads(file.read_text("utf-8"))
-        self.factors = {k: v for k, v in tables["factors"].items() if "terrain" not in v}
-        return tables
 
 
 @pytest.fixture
@@ -181,11 +129,15 @@ def test_points_of_no_telling_name_are_not_taken_for_landslides(empty):
     assert empty.init()["inventory"]["path"] == "points.shp"
 
 
-def test_a_table_gets_its_label_and_encoding(empty):
+@pytest.mark.parametrize(
+    ("encoding", "x", "y", "kind"),
+    [("gbk", "经度", "纬度", "滑坡"), ("cp1252", "Longitud", "Latitud", "caída")],
+)
+def test_a_table_is_read_in_its_own_language(empty, encoding, x, y, kind):
     centres = empty.copy("dem.tif").slides.centroid.to_crs(4326)
-    table = pd.DataFrame({"经度": centres.x, "纬度": centres.y, "label": [0, 1] * 75})
-    table.to_csv(empty.place("滑坡.csv"), encoding="gbk", index=False)
-    assert empty.init()["inventory"] == {"path": "滑坡.csv", "label": "label"}
+    table = pd.DataFrame({x: centres.x, y: centres.y, "tipo": kind})
+    table.to_csv(empty.place("滑坡.csv"), encoding=encoding, index=False)
+    assert empty.init()["inventory"] == {"path": "滑坡.csv"}
 
 
 def test_coordinates_with_spanish_headers_are_named(empty):
@@ -193,6 +145,29 @@ def test_coordinates_with_spanish_headers_are_named(empty):
     table = pd.DataFrame({"Este": centres.x, "Norte": centres.y})
     table.to_excel(empty.place("Inventario final (2).xlsx"), startrow=2, index=False)
     assert empty.init()["inventory"] == {"path": "Inventario final (2).xlsx"}
+
+
+@pytest.mark.parametrize("column", [{"label": [0, 1] * 75}, {"type": ["landslide", "stable"] * 75}])
+def test_a_question_on_the_rows_is_passed_on_and_leaks_are_still_found(empty, column):
+    empty.copy("dem.tif").vector("landslides.shp", empty.slides.geometry, **column)
+    empty.vector("a.shp", empty.slides.exterior.map(shapely.LineString))
+    with pytest.raises(InputError, match=f'inventory: .*"{next(iter(column))}"'):
+        empty.init()
+    text = (empty.path / "study.toml").read_text()
+    assert "# SETTLE: inventory" in text
+    assert list(tomllib.loads(text)["factors"]) == ["dem"]
+
+
+@pytest.mark.parametrize("name", ["landslides.csv", "landslides.shp"])
+def test_coordinates_that_fit_gauss_kruger_better_are_not_taken_for_the_dems(empty, name):
+    points = empty.copy("dem.tif").slides.centroid.to_crs(4507)
+    if name.endswith("csv"):
+        pd.DataFrame({"x": points.x, "y": points.y}).to_csv(empty.place(name), index=False)
+    else:
+        empty.vector(name, points)
+        empty.place("landslides.prj").unlink()
+    with pytest.raises(InputError, match="assume_crs"):
+        empty.init()
 
 
 def test_an_inventory_that_needs_a_key_is_written_with_its_fault(empty):
@@ -222,17 +197,29 @@ def test_what_was_made_from_the_inventory_is_left_out_under_any_name(folder):
     assert not folder.factors
 
 
-def test_a_survey_mask_is_offered_and_used_only_when_named(empty):
+def test_a_layer_that_holds_the_landslides_is_asked_about_unless_its_name_agrees(empty):
     west, south, east, north = empty.copy("dem.tif").bounds
     half = shapely.box(west, south, (west + east) / 2, north)
     empty.vector("landslides.shp", empty.slides.geometry[empty.slides.within(half)])
     empty.raster("x.tif", empty.burnt([half]))
     empty.vector("gps_day1.shp", [half.boundary])
-    assert "surveyed" not in empty.init()["inventory"]
-    assert not empty.factors
-    assert "CHECK: x.tif: it holds 50% of the land and 100% of the landslides" in empty.text
-    (empty.path / "study.toml").unlink()
+    with pytest.raises(InputError, match=r"x\.tif holds 50% of the land and 100% of the"):
+        empty.init()
     assert empty.init(surveyed="x.tif")["inventory"]["surveyed"] == "x.tif"
+    assert "surveyed" not in empty.init(surveyed="all")["inventory"]
+    assert not empty.factors
+    empty.place("x.tif").rename(empty.place("survey.tif"))
+    assert empty.init()["inventory"]["surveyed"] == "survey.tif"
+
+
+def test_an_outline_around_the_landslides_is_the_boundary_within_which_layers_are_judged(empty):
+    west, south, east, north = empty.copy("dem.tif").bounds
+    part = shapely.box(west, south, west + (east - west) / 6, north)
+    empty.vector("landslides.shp", empty.slides.geometry[empty.slides.within(part)])
+    empty.vector("cuenca.shp", [part])
+    empty.raster("x.tif", np.where(empty.burnt([part]), np.indices((200, 200))[0] % 37.5, np.nan))
+    assert empty.init()["area"] == {"dem": "dem.tif", "boundary": "cuenca.shp"}
+    assert empty.factors == {"x": {"raster": "x.tif"}}
 
 
 def test_a_layer_that_is_there_twice_is_used_once(folder):
@@ -253,14 +240,6 @@ def test_the_class_column_is_never_an_id_or_a_size(folder):
     folder.vector("b.shp", strips, **numbers, tag=[f"P{n}" for n in range(20)])
     folder.init()
     assert folder.factors == {"a": {"vector": "a.shp", "column": "k", "categorical": True}}
-
-
-def test_contours_are_no_factor_but_other_unnamed_lines_are(folder):
-    faults = folder.features("faults").geometry.repeat(3)[:3]
-    folder.vector("a.shp", faults, h=[800, 850, 900])
-    folder.vector("b.shp", faults, h=[1, 2, 3])
-    folder.init()
-    assert folder.factors == {"b": {"distance_to": "b.shp"}}
 
 
 def test_gaps_are_neutral_and_a_sliver_is_left_out(folder):
@@ -326,7 +305,7 @@ def test_names_are_read_in_several_languages(name, topics):
 def test_a_study_is_never_overwritten(folder):
     folder.place("study.toml").write_text("mine")
     with pytest.raises(InputError, match="is left as it is"):
-        folder.init()
+        init(folder.path)
     assert (folder.path / "study.toml").read_text() == "mine"
 
 

@@ -51,7 +51,7 @@ class _Stored:
             for start, count in ((window.row, window.height), (window.column, window.width))
         )
         # The stored land has a blank rim, which stands for all that lies beyond it.
-        return land.take(rows + 1, 0, mode="clip").take(columns + 1, 1, mode="clip")
+        return np.asarray(land.take(rows + 1, 0, mode="clip").take(columns + 1, 1, mode="clip"))
 
 
 @dataclass(frozen=True)

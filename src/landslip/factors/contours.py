@@ -17,7 +17,7 @@ from landslip.io.vectors import counted_repair
 from landslip.terrain import transects
 from landslip.terrain.transects import Crossings
 
-MAX_VERTICES = 30_000_000
+MAX_VERTICES = 20_000_000
 
 _METRES = {"m": 1.0, "ft": 0.3048, "us-ft": 1200 / 3937}
 _DEEPEST_M, _HIGHEST_M = -11_100, 9_000
@@ -25,6 +25,8 @@ _CELL_SIZES_M = (0.5, 1, 2, 5, 10, 15, 20, 25, 30)
 # A transect meets contours at any angle, so it finds them this much further apart than they are.
 _OBLIQUITY = 1.4
 _SPOT_WITHIN_INTERVALS = 2
+# Kinds of faults or of roads may lie in belts, and so step evenly too.
+_SMALL_CODES = range(10)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,8 +110,9 @@ def columns_of_heights(sheet: Linework) -> list[str]:
         values = numbers[is_line]
         # On a lone hill, the lines' numbers in the file rise with them.
         counts_lines = np.nanmin(numbers) <= 1 and (np.diff(np.sort(values)) == 1).all()
+        are_codes = np.isin(numbers[np.isfinite(numbers)], _SMALL_CODES).all()
         is_copy = any(np.nanmax(np.abs(values - each), initial=0) < 0.51 for each in kept.values())
-        if not (counts_lines or is_copy) and transects.are_heights(crossings, numbers):
+        if not (counts_lines or are_codes or is_copy) and transects.are_heights(crossings, numbers):
             kept[name] = values
     return list(kept)
 
@@ -118,7 +121,9 @@ def _read_sheets(files: Sequence[Source]) -> list[Linework]:
     sheets: list[Linework] = []
     vertices = 0
     for file in files:
-        sheet = read_linework(file, None)
+        # A table of spot heights states no CRS, and is taken to be in that of the lines.
+        is_table = sheets and form_of(file) == "table"
+        sheet = read_linework(file, sheets[0].crs if is_table else None)
         to_metres = _metres_per_unit(sheet)
         if sheets and sheet.crs != sheets[0].crs:
             sheet = read_linework(file, sheets[0].crs)

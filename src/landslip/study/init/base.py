@@ -1,7 +1,6 @@
 """Choosing the DEM, or with none, the raster that sets the grid."""
 
-import itertools
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -10,26 +9,46 @@ import shapely
 
 from landslip.errors import InputError
 from landslip.grid import Window
-from landslip.io.crs import LONGITUDE_LATITUDE, move_bounds
-from landslip.io.rasters import Raster
+from landslip.io.crs import parse_crs
+from landslip.io.rasters import Raster, open_headers
+from landslip.io.source import Source
 from landslip.io.vectors import read_features
-from landslip.study.init.finds import Find, is_direction, place_raster, settle_filler, titles
+from landslip.study.init.contours import choose_contours, may_be_contours
+from landslip.study.init.finds import Find, titles
 from landslip.study.init.images import is_image
+from landslip.study.init.opening import is_direction, place_raster, settle_filler
+from landslip.study.init.samples import no_grid
+from landslip.study.init.tiles import join_tiles, lie_side_by_side
 from landslip.study.init.words import FACTOR_TOPICS, TERRAIN_TOPICS
 
 _NOT_HEIGHTS = FACTOR_TOPICS | {"picture", "result", "distance", "density", "contours"}
-_SAY_NOTHING = {"mask", "places", "lakes", "landslides"}
+_SAY_NOTHING = {"mask", "survey", "places", "lakes", "landslides"}
 _LOWEST_M, _HIGHEST_FT = -11_100, 29_100
 _PATCH_CELLS = 64
 
 
 def choose_dem(finds: Sequence[Find], named: Sequence[Find]) -> list[Find]:
-    """The DEM's tiles, or none. `named` are the layers that the user gave as the DEM."""
+    """The DEM's tiles or sheets of contours, or none. `named` are those that the user gave."""
+    if named and not any(find.is_raster for find in named):
+        _place([find for find in named if not find.is_table], finds)
+        return list(named)
+    return _choose_rasters(finds, named) or _choose_contours(finds)
+
+
+def _choose_contours(finds: Sequence[Find]) -> list[Find]:
+    layers = [find for find in finds if may_be_contours(find) and not find.is_table]
+    _place(layers, finds)
+    # Opening contours that cannot be used says why, which is better than a map with no terrain.
+    return choose_contours(finds) or [find for find in layers if "contours" in find.topics]
+
+
+def _choose_rasters(finds: Sequence[Find], named: Sequence[Find]) -> list[Find]:
     rasters = [find for find in named or finds if find.is_raster or (named and find.fault)]
     by_name = [f for f in rasters if "dem" in f.topics and not f.topics & _NOT_HEIGHTS]
     _place(by_name or (rasters if named else []), finds)
     if named and not any(find.listed.band for find in rasters):
         found = _readable(by_name or rasters)
+        found = [find for find in found if _may_be_heights(find)] if _has_masks(found) else found
     else:
         found = [find for find in _readable(by_name) if _may_be_heights(find)]
         # Bands with no names of their own all take the file's.
@@ -42,7 +61,11 @@ def choose_dem(finds: Sequence[Find], named: Sequence[Find]) -> list[Find]:
             "For one band of a file, write FILE:BAND, as in terrain.tif:4."
         )
     found = _without_copies(found)
-    if len(found) > 1 and not _are_tiles(found):
+    if len(found) > 1 and not lie_side_by_side(found):
+        # A DEM comes with layers of quality, which have its name but are no land.
+        land = [find for find in found if find.raster and not _is_rough(find.raster)]
+        found = land or found
+    if len(found) > 1 and not lie_side_by_side(found):
         raise InputError(f"several layers could be the DEM: {titles(found)}. Choose with --dem.")
     return found
 
@@ -51,7 +74,7 @@ def choose_like(finds: Sequence[Find]) -> Find:
     """A factor of fine cells, on a grid that others share. One made from a DEM is the best."""
     rasters = {
         find: find.raster
-        for find in finds
+        for find in join_tiles([find for find in finds if find.raster])
         if find.raster
         and not is_image(find)
         and (find.topics & FACTOR_TOPICS or not find.topics - {"dem", "distance", "density"})
@@ -67,34 +90,40 @@ def choose_like(finds: Sequence[Find]) -> Find:
         settle_filler(find)
         if find.raster and len(find.raster.values) > (1 if find.topics else 2):
             return find
-    faults = [f"{find.title}: {find.fault}" for find in finds if find.is_raster and find.fault]
-    raise InputError(
-        "there is no DEM here, and no other raster of a factor to take a grid from. "
-        "Put a DEM in the folder, or name one with --dem.",
-        *faults[:5],
-    )
+    raise no_grid(finds)
 
 
-def _place(rasters: Sequence[Find], finds: Sequence[Find]) -> None:
+def _place(candidates: Sequence[Find], finds: Sequence[Find]) -> None:
     """A DEM with no CRS takes the one that all layers on the same coordinates have."""
-    unplaced = [find for find in rasters if "assume_crs" in find.fault]
-    others = [_extent(find) for find in finds if not find.fault] if unplaced else []
+    for find in candidates:
+        if not (find.is_raster or find.fault):
+            try:
+                read_features(find.source, None)
+            except InputError as error:
+                find.fault = str(error)
+    unplaced = [find for find in candidates if "assume_crs" in find.fault]
+    boxes = defaultdict(list)
+    for find in finds if unplaced else ():
+        if not find.fault and (extent := _extent(find, find.source)):
+            boxes[extent[0]].append(extent[1])
     for find in unplaced:
-        fitting = set()
-        for crs in {crs for crs, _ in filter(None, others)}:
-            trial = Find(find.listed, find.folder, fault=find.fault)
-            place_raster(trial, None, [crs])
-            boxes = [box for own, box in filter(None, others) if own == crs]
-            if trial.raster and _box(trial.raster, crs).intersects(shapely.union_all(boxes)):
-                fitting.add(crs)
-        place_raster(find, None, fitting if len(fitting) == 1 else [])
+        extents = {crs: _extent(find, find.source_with(assume_crs=crs)) for crs in boxes}
+        fitting = [
+            c for c, own in extents.items() if own and shapely.intersects(own[1], boxes[c]).any()
+        ]
+        if find.is_raster:
+            place_raster(find, None, fitting if len(fitting) == 1 else [])
+        elif len(fitting) == 1:
+            name = parse_crs(fitting[0]).name
+            find.mend(f"It has no CRS. It fits in {name}, which is assumed.", assume_crs=fitting[0])
 
 
-def _extent(find: Find) -> tuple[str, shapely.Geometry] | None:
-    if find.raster:
-        return find.raster.crs, shapely.box(*find.raster.bounds)
+def _extent(find: Find, source: Source) -> tuple[str, shapely.Geometry] | None:
     with suppress(InputError):
-        frame = read_features(find.source, None).frame
+        if find.is_raster:
+            raster = open_headers([source])
+            return raster.crs, shapely.box(*raster.bounds)
+        frame = read_features(source, None).frame
         return frame.crs.to_string(), shapely.box(*frame.total_bounds).envelope
     return None
 
@@ -119,6 +148,17 @@ def _may_be_heights(find: Find) -> bool:
     return in_range and not raster.may_be_classes and raster.high - raster.low > 5
 
 
+def _has_masks(finds: Sequence[Find]) -> bool:
+    """Whether heights lie under other layers, as in a zip with the DEM's masks of quality."""
+    return len(finds) > 1 and not lie_side_by_side(finds) and any(map(_may_be_heights, finds))
+
+
+def _is_rough(raster: Raster) -> bool:
+    """Whether cells far apart differ little more than neighbours do, as on no land."""
+    near, far, _ = _steps(raster)
+    return far < 2 * near
+
+
 def _by_contents(candidates: Sequence[Find], finds: Sequence[Find]) -> list[Find]:
     _place(candidates, finds)
     for find in candidates:
@@ -139,20 +179,24 @@ def _by_contents(candidates: Sequence[Find], finds: Sequence[Find]) -> list[Find
 
 def _looks_like_terrain(raster: Raster) -> bool:
     """Land is smoother than a slope map or an image, and rougher than rainfall or a distance."""
+    near, far, bend = _steps(raster)
+    gradient = near / raster.cell_size_m
+    is_distance = raster.low == 0 and 0.55 < gradient < 0.72 and bend < 0.2 * near
+    is_angle = raster.low >= 0 and raster.high <= 90
+    is_signed = raster.low < -0.3 * raster.high
+    # Land bends gently from cell to cell, where codes are level and then jump.
+    hilly = 0.02 < gradient < 1.2 and far > 3.5 * near and 0.03 * near < bend < 1.5 * near
+    return hilly and not (is_distance or is_angle or is_signed) and raster.high - raster.low > 30
+
+
+def _steps(raster: Raster) -> tuple[float, float, float]:
+    """The mean change over one cell and over eight, and the mean change of that over one."""
     patches = [patch for patch in _patches(raster) if np.isfinite(patch).mean() > 0.3]
     if not patches or min(patches[0].shape) < 12:
-        return False
+        return np.nan, np.nan, np.nan
     heights = np.array(patches, float)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        near, far = (np.nanmean(np.abs(heights[..., n:] - heights[..., :-n])) for n in (1, 8))
-        bend = np.nanmean(np.abs(np.diff(heights, 2)))
-        gradient = near / raster.cell_size_m
-        is_distance = raster.low == 0 and 0.55 < gradient < 0.72 and bend < 0.2 * near
-        is_angle = raster.low >= 0 and raster.high <= 90
-        hilly = 0.02 < gradient < 1.2 and far > 3.5 * near and bend > 0.03 * near
-        is_signed = raster.low < -0.3 * raster.high
-    is_other = is_distance or is_angle or is_signed
-    return bool(hilly and not is_other and raster.high - raster.low > 30)
+    near, far = (np.nanmean(np.abs(heights[..., n:] - heights[..., :-n])) for n in (1, 8))
+    return float(near), float(far), float(np.nanmean(np.abs(np.diff(heights, 2))))
 
 
 def _patches(raster: Raster) -> list[np.ndarray]:
@@ -165,35 +209,16 @@ def _patches(raster: Raster) -> list[np.ndarray]:
 
 def _without_copies(finds: Sequence[Find]) -> list[Find]:
     """The same cells in another format are the same DEM."""
-    kept: list[Find] = []
+    by_place: dict[object, list[Find]] = defaultdict(list)
     for find in sorted(finds, key=lambda each: len(each.title)):
-        if not any(_is_copy(find.raster, other.raster) for other in kept):
-            kept.append(find)
-    return sorted(kept, key=lambda each: each.title)
+        assert find.raster
+        place = find.raster.bands[0].window, *(f"{each:.7g}" for each in find.raster.bounds)
+        if not any(_has_same_cells(find, other) for other in by_place[place]):
+            by_place[place].append(find)
+    return sorted((find for kept in by_place.values() for find in kept), key=lambda f: f.title)
 
 
-def _is_copy(first: Raster | None, second: Raster | None) -> bool:
-    assert first
-    assert second
-    return bool(
-        first.bands[0].window == second.bands[0].window
-        and np.allclose(first.bounds, second.bounds, rtol=1e-7)
-        and np.allclose(_patches(first), _patches(second), atol=0.01, equal_nan=True)
-    )
-
-
-def _are_tiles(finds: Sequence[Find]) -> bool:
-    """Tiles have cells of one size, and join up without lying on each other."""
-    rasters = [find.raster for find in finds if find.raster]
-    boxes = [_box(raster, LONGITUDE_LATITUDE) for raster in rasters]
-    sizes = [raster.cell_size_m for raster in rasters]
-    apart = all(
-        first.intersection(second).area < 0.3 * min(first.area, second.area)
-        for first, second in itertools.combinations(boxes, 2)
-    )
-    joined = shapely.union_all([box.buffer(box.length / 400) for box in boxes])
-    return apart and joined.geom_type == "Polygon" and max(sizes) < 1.2 * min(sizes)
-
-
-def _box(raster: Raster, crs: str) -> shapely.Geometry:
-    return shapely.box(*move_bounds(raster.bounds, raster.crs, crs))
+def _has_same_cells(first: Find, second: Find) -> bool:
+    assert first.raster
+    assert second.raster
+    return np.allclose(_patches(first.raster), _patches(second.raster), atol=0.01, equal_nan=True)

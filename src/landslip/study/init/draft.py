@@ -1,8 +1,10 @@
 """A study file for a folder of layers."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from landslip.errors import InputError
 from landslip.io.drafts import is_writable
@@ -64,20 +66,21 @@ def init(
     folder: PathLike,
     *,
     dem: PathLike | None = None,
-    inventory: PathLike | None = None,
+    inventory: PathLike | Sequence[PathLike] | None = None,
     surveyed: PathLike | None = None,
     protocol: str | None = None,
 ) -> Path:
     """Look at the layers in a folder, write a commented `study.toml` there, and give its path.
 
     `dem`, `inventory` and `surveyed` settle those roles, as `FILE`, `FILE:LAYER` or `FILE:BAND`.
+    An inventory in several files is a list, and `surveyed="all"` says that all land was searched.
     With a `protocol`, the study repeats that paper. What to check stands at the top of the file.
     """
     given = {"dem": dem, "inventory": inventory, "surveyed": surveyed}
     return draft_study(folder, given, protocol).write()
 
 
-def draft_study(folder: PathLike, given: dict[str, PathLike | None], protocol: str | None) -> Draft:
+def draft_study(folder: PathLike, given: dict[str, Any], protocol: str | None) -> Draft:
     """The study that `init` would write."""
     file, template = _new_file(Path(folder)), protocol_text(protocol) if protocol else ""
     plan = make_plan(file.parent, given)
@@ -129,25 +132,25 @@ def _adapted(plan: Plan, protocol: str) -> tuple[dict[str, Proposal | None], lis
 
 
 def _cautions(plan: Plan, factors: list[Proposal]) -> list[str]:
-    finds = [*plan.base, plan.inventory, plan.surveyed, *(each.find for each in factors)]
+    finds = [*plan.base, plan.boundary, plan.inventory, plan.surveyed]
+    finds += [each.find for each in factors]
     cautions = [f"{find.title}: {guess}" for find in finds if find for guess in find.guesses]
+    repairs = [repair for find in finds if find for repair in find.repairs]
+    # A reader's note that names a key tells of a guess, such as at the encoding of text.
+    cautions += [str(repair) for repair in repairs if "`" in repair.what]
     cautions += [f"{each.title}: {note}" for each in factors for note in each.notes]
     if not plan.has_dem:
         cautions.append("No DEM was found, so no terrain is derived. If there is one, use --dem.")
     if plan.inventory is None:
         cautions.append(sections.NO_INVENTORY)
-    cautions += [
-        f"{each.title}: {each.why_not} If so, give it as `surveyed` under [inventory], "
-        "or the map will show where people looked."
-        for each in plan.proposals
-        if each.role == "surveyed" and not plan.surveyed
-    ]
+    if missed := [each.find for each in plan.proposals if each.is_missed]:
+        cautions.append(f"Mend what keeps these from being factors: {titles(missed)}.")
     return list(dict.fromkeys(cautions))
 
 
 def _roles(plan: Plan, used: dict[str, Proposal | None]) -> list[tuple[str, str]]:
     roles = [("DEM" if plan.has_dem else "grid", titles(plan.base))]
-    others = {"inventory": plan.inventory, "surveyed": plan.surveyed}
+    others = {"boundary": plan.boundary, "inventory": plan.inventory, "surveyed": plan.surveyed}
     roles += [(role, find.title) for role, find in others.items() if find]
     return roles + [(name, each.title if each else "the DEM") for name, each in used.items()]
 

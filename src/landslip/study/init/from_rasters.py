@@ -8,29 +8,41 @@ from landslip.compiled import Array
 from landslip.factor import MAX_CLASSES
 from landslip.factors.spectral import INDICES
 from landslip.io.crs import overlaps
+from landslip.io.inspection import FEW_VALUES
 from landslip.io.rasters import Raster
-from landslip.study.init.finds import Find, is_direction
+from landslip.study.init.finds import Find
 from landslip.study.init.images import is_image, scenes
+from landslip.study.init.opening import is_direction
 from landslip.study.init.probe import Probe
 from landslip.study.init.proposal import Proposal
 from landslip.study.init.words import CLASS_TOPICS, FACTOR_TOPICS
+
+_LEAST_CODE_SHARE = 0.01
 
 
 def propose_raster(find: Find, probe: Probe) -> Proposal:
     raster, proposal = find.raster, Proposal(find, {"raster": find.entry})
     assert raster
     if is_image(find):
-        return proposal.refused("it is a band of an image. An `index` of two bands is a factor.")
+        return proposal.refused(
+            "it is a band or a mask of an image. An `index` of two bands is a factor."
+        )
     if not overlaps(raster.bounds, raster.crs, probe.grid):
         return proposal.refused("it lies outside the area. If its CRS is wrong, set `assume_crs`.")
     around = probe.read(raster)
     proposal.values = around[0]
     if len(set(raster.values) - {0}) == 1 and raster.low >= 0:
         proposal.recipe, proposal.values = {"inside": find.entry}, (around[0] > 0).astype(float)
+    elif _is_smeared(around, whole=raster.whole):
+        proposal.is_missed = True
+        proposal.refused(
+            "it holds classes that were smeared by resampling, so its values between them mean "
+            "nothing. Give the original, or resample that by the nearest neighbour."
+        )
     elif is_direction(find):
         proposal.recipe["circular"] = True
     elif raster.whole:
-        proposal.recipe["categorical"] = _holds_codes(find, raster, around)
+        proposal.recipe["categorical"] = _holds_codes(find, raster)
     return proposal
 
 
@@ -46,15 +58,32 @@ def propose_indices(finds: Sequence[Find], probe: Probe) -> Iterator[Proposal]:
                 yield Proposal(bands[roles[0]], recipe, values, name=index)
 
 
-def _holds_codes(find: Find, raster: Raster, around: Array) -> bool:
-    """Codes come in patches, and jump at their edges. Measurements change little by little."""
-    if raster.may_be_classes or len(raster.values) > MAX_CLASSES:
-        return raster.may_be_classes
-    if raster.names or find.topics & (FACTOR_TOPICS - CLASS_TOPICS - {"other"}):
-        return bool(raster.names)
-    steps = np.abs(around[1:] - around[0])
-    steps = steps[np.isfinite(steps)]
-    if not steps.any() or (steps > 0).mean() > 0.6:
-        return not steps.any() and bool(find.topics & CLASS_TOPICS)
-    jumpy = steps[steps > 0].mean() > 0.4 * np.nanstd(around[0])
-    return bool(jumpy or find.topics & (CLASS_TOPICS - {"soil"}))
+def _holds_codes(find: Find, raster: Raster) -> bool:
+    """The cells tell codes from measurements. A name settles only what they leave open."""
+    if len(raster.values) > MAX_CLASSES or raster.names:
+        return len(raster.values) <= MAX_CLASSES
+    # Soil may be mapped by its depth or its share of clay.
+    if find.topics & (CLASS_TOPICS - {"soil"}):
+        return raster.may_be_classes or len(raster.values) <= FEW_VALUES
+    is_measured = find.topics & (FACTOR_TOPICS - CLASS_TOPICS - {"other", "aspect"})
+    return raster.may_be_classes and not (is_measured and raster.high > FEW_VALUES)
+
+
+def _is_smeared(around: Array, *, whole: bool) -> bool:
+    """Whether a few whole numbers take up much of the map, with many rare values between them."""
+    cells = around[:, np.isfinite(around).all(axis=0)].round(3)
+    values, counts = np.unique(cells[0], return_counts=True)
+    is_code = (values % 1 == 0) & (counts >= max(_LEAST_CODE_SHARE * counts.sum(), 5))
+    codes = values[is_code]
+    # Measurements pile up at the two ends of their range too, as 0% and 100% of forest do.
+    if len(codes) < 3:
+        return False
+    between = ~is_code & (values > codes[0]) & (values < codes[-1])
+    if between.sum() <= len(codes) or counts[is_code].mean() < 10 * counts[between].mean():
+        return False
+    if not whole:
+        return True
+    # A rare class lies in patches, and a smeared value on the step between two others.
+    own, east, west, north, south = cells[:, np.isin(cells[0], values[between])]
+    on_a_step = ((own - east) * (own - west) < 0) | ((own - north) * (own - south) < 0)
+    return bool(on_a_step.mean() > 0.6 and counts[is_code].sum() > counts.sum() / 2)

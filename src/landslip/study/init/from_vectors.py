@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from landslip.compiled import Array
 from landslip.factor import MAX_CLASSES
 from landslip.io.inspection import FEW_VALUES
+from landslip.study.init.contours import may_be_contours, stepped_columns
 from landslip.study.init.finds import Find
 from landslip.study.init.probe import Probe
 from landslip.study.init.proposal import Proposal
@@ -28,6 +30,7 @@ _BOOKKEEPING = re.compile(
     "|fecha|source|author|editor|sheet|colou?r|remarks?|notes?|comments?|flache|tessellate"
     "|extrude|visibility) |编号|序号|面积|周长|经度|纬度|坐标|备注"
 )
+_COUNT = re.compile(" (count|cnt|numpoints|frequency|freq|conteo|cantidad|anzahl) |数量|个数")
 _CLASSES = re.compile(
     "class|clas[ei]|klasse|type|tipo| typ |unit|unidad|einheit|categor|legend|symbol|code|codigo|类"
 )
@@ -43,21 +46,13 @@ def propose_vector(find: Find, probe: Probe) -> Proposal:
     if find.dimension == 2:
         return _from_polygons(find, probe)
     proposal = Proposal(find, {"distance_to": find.entry})
-    if "contours" in find.topics or (find.dimension == 1 and _has_heights(find)):
-        return proposal.refused("it holds contours, which say no more than a DEM.")
+    is_stepped = find.dimension == 1 and may_be_contours(find) and stepped_columns(find)
+    if is_stepped or "contours" in find.topics:
+        return proposal.refused("it holds contours. Those of height can be the DEM, with --dem.")
     if find.dimension == 0 and not find.topics & (LINE_TOPICS | {"mining"}):
         return proposal.refused("nothing tells whether these points bear on landslides.")
     proposal.values = probe.distance_to(shapes)
     return proposal
-
-
-def _has_heights(find: Find) -> bool:
-    """Whether unnamed lines have a column that is called heights, or that rises in even steps."""
-    numbers = find.frame.select_dtypes("number")
-    steps = (np.diff(np.unique(cells.dropna())) for _, cells in numbers.items())
-    stepped = any(len(each) > 1 and each[0] >= 5 and not np.ptp(each) for each in steps)
-    named = any(topics_of(name) & {"dem", "contours"} for name in numbers)
-    return not find.topics and (stepped or named)
 
 
 def _from_polygons(find: Find, probe: Probe) -> Proposal:
@@ -66,11 +61,13 @@ def _from_polygons(find: Find, probe: Probe) -> Proposal:
     cover, _ = probe.shares(np.isfinite(owners))
     if find.topics & LINE_TOPICS and "mask" not in find.topics and cover < 0.2:
         return Proposal(find, {"distance_to": find.entry}, probe.distance_to(shapes))
-    column = None if "mining" in find.topics else _class_column(find)
+    column = None if "mining" in find.topics else _class_column(find, _tallies(find, probe))
     if column is None or (cover < 0.2 and not find.topics & CLASS_TOPICS):
         proposal = Proposal(find, {"inside": find.entry}, np.isfinite(owners).astype(float))
         if cover > 0.9 and len(shapes) > 2:
-            proposal.refused("none of its columns holds classes, as against IDs or sizes.")
+            proposal.refused(
+                "none of its columns holds classes, as against IDs, sizes or counts of landslides."
+            )
         return proposal
     cells = find.frame[column]
     categorical = not _is_measured(cells, find)
@@ -80,10 +77,46 @@ def _from_polygons(find: Find, probe: Probe) -> Proposal:
     return Proposal(find, recipe, values)
 
 
-def _class_column(find: Find) -> str | None:
+def _tallies(find: Find, probe: Probe) -> set[str]:
+    """The columns that count each polygon's landslides, give their density, or flag any."""
+    shapes = find.frame.geometry.to_numpy()
+    tallies = []
+    for landslides in (probe.landslides, shapely.centroid(probe.landslides)):
+        holders = shapely.STRtree(landslides).query(shapes, "intersects")[0]
+        tallies.append(pd.Series(np.bincount(holders, minlength=len(shapes)), find.frame.index))
+    return {
+        name
+        for name, cells in _attributes(find.frame).items()
+        if topics_of(name) & {"landslides", "result"}
+        or _COUNT.search(words_of(name))
+        or any(_follows(cells, counts, shapely.area(shapes)) for counts in tallies)
+    }
+
+
+def _follows(cells: Any, counts: Any, areas: Array) -> bool:
+    if len(counts) < 3 or counts.nunique() < 2:
+        return False
+    is_number = cells.dtype.kind in "biuf"
+    if is_number or cells.nunique() == 2:
+        marked = cells.fillna(0) > 0 if is_number else cells == cells.dropna().iloc[0]
+        agreement = marked.eq(counts > 0).groupby(counts > 0).agg(["mean", "size"])
+        is_flag = (agreement["mean"] > 0.9).all() or (agreement["mean"] < 0.1).all()
+        if is_flag and len(agreement) == 2 and agreement["size"].min() >= 5:
+            return True
+    if not is_number:
+        return False
+    # Among a few polygons, a true cause may rank them as their landslides do.
+    method, least = ("spearman", 0.8) if len(counts) >= 20 else ("pearson", 0.99)
+    tallies = pd.DataFrame({"count": counts, "density": counts / np.maximum(areas, 1)})
+    return bool((tallies.assign(own=cells.astype(float)).corr(method)["own"][:2] > least).any())
+
+
+def _class_column(find: Find, passed_over: set[str]) -> str | None:
     """The column that best sorts polygons into classes, or else measures them."""
     frame, merits = find.frame, {}
     for name, cells in _attributes(frame).items():
+        if name in passed_over:
+            continue
         count, is_text = cells.nunique(), cells.dtype.kind not in "biuf"
         apt = bool(topics_of(name) & (find.topics or FACTOR_TOPICS) & FACTOR_TOPICS)
         says_class = bool(_CLASSES.search(words_of(name)))

@@ -14,17 +14,18 @@ _ROLES = {
     "red": " red (?!edge)",
     "green": " green ",
 }
+# These match a word of the file's own name. A folder may be called anything.
 _SENSORS = {
     r"L[CO]0?[89]|landsat.?0?[89]": {3: "green", 4: "red", 5: "nir", 6: "swir"},
     r"LT0?[45]|LE0?7|landsat.?0?[457]": {2: "green", 3: "red", 4: "nir", 5: "swir"},
-    r"S2[ABC]_|T\d\d[A-Z]{3}_|sentinel.?2": {3: "green", 4: "red", 8: "nir", 11: "swir"},
+    r"S2[ABC]_|T\d\d[A-Z]{3}_\d{8}|sentinel.?2": {3: "green", 4: "red", 8: "nir", 11: "swir"},
 }
-_BAND = re.compile(r"(?:^|[_\W])(?:B|band)[_ ]?(\d\d?)A?(?:_\d0m)?$", re.IGNORECASE)
-_SCENE = re.compile(r"^L[CEOT]0?[4-9]_?[L\d]|^T\d\d[A-Z]{3}_\d{8}")
+_BAND = re.compile(r"(?:^|[_\W])(?:B|band)[_ ]?(\d\d?)(A?)(?:_\d0m)?$", re.IGNORECASE)
+_SCENE = re.compile(r"^L[CEOT]0?[4-9]_?[L\d]|^T\d\d[A-Z]{3}_\d{8}|^MSK_[A-Z]{6}_")
 
 
 def is_image(find: Find) -> bool:
-    """Whether a raster is a band of a satellite image, or of a picture."""
+    """Whether a raster is a band of a satellite image or of a picture, or a mask of one."""
     if find.listed.picture or not find.raster:
         return find.listed.picture
     if find.topics & FACTOR_TOPICS or "dem" in find.topics:
@@ -59,6 +60,7 @@ def _role(find: Find) -> str | None:
             return role
     number = _BAND.search(find.stem if find.listed.band_name or not find.listed.band else "")
     for pattern, roles in _SENSORS.items():
-        if number and re.search(pattern, find.path, re.IGNORECASE) and find.stem[-1] != "A":
+        sensor = re.search(f"(?<![a-z0-9])({pattern})", Path(find.path).name, re.IGNORECASE)
+        if number and sensor and not number[2]:
             return roles.get(int(number[1]))
     return None

@@ -1,5 +1,6 @@
-"""Choosing the inventory, and the area that was surveyed for it."""
+"""Choosing the inventory."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -11,17 +12,16 @@ from landslip.compiled import Array
 from landslip.errors import InputError
 from landslip.grid import Grid
 from landslip.io.crs import overlaps
-from landslip.io.inventory import label_columns, read_inventory
+from landslip.io.doubts import label_columns
+from landslip.io.inventory import read_inventory
 from landslip.study.init.finds import Find, titles
 from landslip.study.init.words import FACTOR_TOPICS, topics_of, words_of
 
 _SAME_SHARE = 0.97
-_CHOOSE = "Choose with --inventory."
-
-_LABEL_WORDS = {
-    *("label", "target", "y", "response", "presence", "occurrence", "is", "has"),
-    *("landslide", "landslides", "slide", "ls", "lsl", "lslpts", "滑坡", "deslizamiento"),
-}
+_CHOOSE = "Choose with --inventory, with commas between files that make one inventory."
+_SHAPE_WORDS = re.compile(
+    r"points?|pts?|pnts?|poly(gons?)?|ply|areas?|puntos?|poligon[oi]s?|punkte|flachen|[点面]"
+)
 
 
 def choose_inventory(finds: Sequence[Find], named: Sequence[Find], grid: Grid) -> Find | None:
@@ -33,6 +33,10 @@ def choose_inventory(finds: Sequence[Find], named: Sequence[Find], grid: Grid) -
     if named and len(shaped) == 1:
         return shaped[0]
     if len(likely) > 1 and not _are_copies(likely, grid):
+        if _are_shapes_of_one(likely):
+            joined = Find.joining(sorted(likely, key=_detail, reverse=True))
+            joined.guesses.append(f"{titles(likely)} are taken as the parts of one inventory.")
+            return joined
         raise InputError(f"several layers could be the inventory: {titles(likely)}. {_CHOOSE}")
     if likely:
         return max(likely, key=_detail)
@@ -48,30 +52,22 @@ def choose_inventory(finds: Sequence[Find], named: Sequence[Find], grid: Grid) -
     return None
 
 
-def choose_surveyed(named: Sequence[Find]) -> Find | None:
-    """The one layer that `--surveyed` names."""
-    masks = [find for find in named if "mask" in find.topics] if len(named) > 1 else named
-    if named and len(masks) != 1:
-        raise InputError(f"--surveyed names several layers: {titles(named)}. Give one of them.")
-    return masks[0] if masks else None
-
-
-def label_of(find: Find) -> str | None:
-    """The column whose zeros are stable ground, if there is just one and its name says so."""
-    columns = [] if find.frame is None else label_columns(find.frame)
-    # A name such as "rockslide" or "stable" may as well be a trait of landslides, or the reverse.
-    return (
-        columns[0]
-        if len(columns) == 1 and set(words_of(columns[0]).split()) <= _LABEL_WORDS
-        else None
-    )
+def check_inventory(find: Find, grid: Grid) -> None:
+    """Raise what a run would: its faults, and its questions on which rows are landslides."""
+    if find.fault:
+        raise InputError(find.fault)
+    read_inventory(find.source, grid)
 
 
 def landslides_in(find: Find, grid: Grid) -> Array:
-    """The geometries of the landslides on the grid."""
-    if find.fault:
-        raise InputError(find.fault)
-    shapes = read_inventory(find.source, grid, label=label_of(find)).frame.geometry.to_numpy()
+    """The geometries on the grid that may be landslides, even while questions on them are open."""
+    shapes = np.empty(0, object)
+    if find.frame is not None:
+        shapes = find.frame.geometry.to_numpy()
+    labels = [] if find.frame is None else label_columns(find.frame)
+    with suppress(InputError):
+        features = read_inventory(find.source, grid, label=labels[0] if labels else "")
+        shapes = features.frame.geometry.to_numpy()
     return np.asarray(shapes[shapely.intersects(shapes, shapely.box(*grid.bounds))])
 
 
@@ -89,6 +85,8 @@ def _may_be_landslides(find: Find, grid: Grid) -> bool:
             return False
         values = find.raster.values
         binary = len(set(values) - {0}) == 1 and min(values) >= 0
+        if not binary and find.topics == {"landslides"} and find.raster.whole:
+            return not _is_unusable(find, grid)
         return binary and "mask" not in find.topics
     if find.frame is None:
         return False
@@ -109,30 +107,43 @@ def _is_other(find: Find) -> bool:
 
 def _is_ruled_out(find: Find) -> bool:
     is_line = find.frame is not None and find.dimension == 1
-    said = topics_of(find.stem) - {"mask", "result", "tracks", "landslides"}
+    said = topics_of(find.stem) - {"mask", "survey", "result", "tracks", "landslides"}
     return is_line or bool(said)
 
 
 def _is_unusable(find: Find, grid: Grid) -> bool:
     try:
-        landslides_in(find, grid)
+        check_inventory(find, grid)
     except InputError:
         return True
     return False
 
 
 def _are_copies(finds: Sequence[Find], grid: Grid) -> bool:
-    with suppress(InputError):
-        first, *others = (landslides_in(find, grid) for find in sorted(finds, key=_detail)[::-1])
-        return all(
-            min(share_near(first, each, grid), share_near(each, first, grid)) >= _SAME_SHARE
-            for each in others
+    first, *others = sorted(finds, key=_detail, reverse=True)
+    shapes = landslides_in(first, grid)
+    return all(
+        min(share_near(shapes, each, grid), share_near(each, shapes, grid)) >= _SAME_SHARE
+        for each in (landslides_in(find, grid) for find in others)
+    )
+
+
+def _are_shapes_of_one(finds: Sequence[Find]) -> bool:
+    """Surveys publish small landslides as points and large ones as polygons, under one name."""
+    if any(find.frame is None for find in finds):
+        return False
+    names = {
+        (
+            *(word for word in words_of(find.stem).split() if not _SHAPE_WORDS.fullmatch(word)),
+            *re.findall(r"\d+", find.stem),
         )
-    return False
+        for find in finds
+    }
+    return len(names) == 1 and sorted(find.dimension for find in finds) == [0, 2]
 
 
 def _detail(find: Find) -> tuple[int, bool, int]:
     """Outlines tell most, and a layer of landslides alone is plainer than one with labels."""
     if find.frame is None:
         return -1, False, 0
-    return find.dimension, label_of(find) is None, len(find.frame)
+    return find.dimension, not label_columns(find.frame), len(find.frame)

@@ -13,7 +13,7 @@ _COPY = f"it is a copy of the inventory, or was made from it. {_LEAKS}"
 _BY_NAME = {
     "result": f"by its name it is a map of susceptibility or hazard. {_LEAKS}",
     "stable": "by its name it holds samples of stable ground, which landslip draws for itself.",
-    "tracks": "it holds GPS tracks, which tell where people looked and not where slopes fail.",
+    "tracks": "by its name it holds the tracks of a GPS or of landslides, which are no cause.",
     "picture": "by its name it is a picture, or a step in making other layers.",
 }
 _LEAST_COVER = 0.2

@@ -9,35 +9,42 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from landslip.compiled import Array
 from landslip.errors import InputError
 from landslip.execution import Runner
 from landslip.factors.cache import Cache
 from landslip.factors.catalog import parse_recipe
+from landslip.factors.contours import Contours, read_contours
 from landslip.factors.defaults import default_factors
 from landslip.factors.grid_choice import grid_over
 from landslip.factors.ground import Ground
 from landslip.factors.masks import open_mask
-from landslip.grid import Grid
+from landslip.grid import Grid, Window
+from landslip.io.crs import transformer
 from landslip.io.heights import check_heights
 from landslip.io.rasters import Raster, open_headers
-from landslip.study.init import finds as layers
+from landslip.study.init import opening
 from landslip.study.init.base import choose_dem, choose_like
-from landslip.study.init.finds import Find
+from landslip.study.init.finds import Find, find_layers
+from landslip.study.init.flags import named_by, names_several
 from landslip.study.init.from_rasters import propose_indices, propose_raster
 from landslip.study.init.from_vectors import propose_vector
 from landslip.study.init.images import is_image, scenes
-from landslip.study.init.inventory import choose_inventory, choose_surveyed, landslides_in
+from landslip.study.init.inventory import check_inventory, choose_inventory, landslides_in
 from landslip.study.init.judging import judge
+from landslip.study.init.masks import EVERYWHERE, choose_masks, named_survey
 from landslip.study.init.probe import Probe
 from landslip.study.init.proposal import Proposal
-from landslip.study.init.repeats import refuse_repeats, refuse_terrain
+from landslip.study.init.repeats import refuse_repeats, refuse_smeared_copies, refuse_terrain
+from landslip.study.init.tiles import join_tiles
 from landslip.study.init.words import FACTOR_TOPICS
 from landslip.study.schema import MAX_FACTORS
 
 _NAME_BYTES = 60
 _HANDY_LETTERS = 16
+_NEAR_CONTOURS = 5
 
 
 @dataclass(eq=False)
@@ -48,6 +55,7 @@ class Plan:
     has_dem: bool
     inventory: Find | None
     surveyed: Find | None
+    boundary: Find | None = None
     proposals: list[Proposal] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     """What stops a run, and only an edit of the study file can settle."""
@@ -64,65 +72,121 @@ class Plan:
 
 def make_plan(folder: Path, given: dict[str, Any]) -> Plan:
     """`given` has the user's `dem`, `inventory` and `surveyed`, or `None` for each."""
-    finds = layers.find_layers(folder)
+    finds, all_searched = find_layers(folder), given["surveyed"] == EVERYWHERE
+    if all_searched:
+        given = given | {"surveyed": None}
     named = {
-        key: [] if value is None else layers.named_by(f"--{key}", value, finds, folder)
+        key: [] if value is None else named_by(f"--{key}", value, finds, folder)
         for key, value in given.items()
     }
-    spoken_for = [find for key in ("inventory", "surveyed") for find in named[key]]
-    free = [find for find in finds if find not in spoken_for]
+    spoken_for = [*named["inventory"], *named["surveyed"]]
+    free = _without(finds, spoken_for)
     dem = choose_dem(free, named["dem"])
     base = dem or [choose_like(free)]
-    raster = open_headers([find.source for find in base])
-    grid = grid_over(raster, crs=None, cell_size_m=None)
-    others = [find for find in finds if find not in dem]
-    _open_all(others, grid, raster.crs)
-    surveyed = choose_surveyed(named["surveyed"])
-    inventory = choose_inventory([f for f in others if f is not surveyed], named["inventory"], grid)
+    coverage = _open_base(base)
+    grid = grid_over(coverage, crs=None, cell_size_m=None)
+    others = _without(finds, base)
+    _open_all(others, grid, coverage.crs)
+    others = [*spoken_for, *join_tiles(_without(others, spoken_for)), *([] if dem else base)]
+    surveyed = named_survey(named["surveyed"])
+    if len(named["inventory"]) > 1 and names_several(given["inventory"], folder):
+        named["inventory"] = [Find.joining(named["inventory"])]
+    inventory = choose_inventory(_without(others, [surveyed]), named["inventory"], grid)
     plan = Plan(base, bool(dem), inventory, surveyed)
-    landslides = _check_roles(plan, raster, grid)
-    probe = Probe.over(grid, raster, landslides)
+    _check_roles(plan, coverage, grid)
+    landslides = landslides_in(inventory, grid) if inventory else np.empty(0, object)
+    probe = _on_land(Probe.over(grid, grid.window, landslides), coverage)
+    rest = sorted(_without(others, [inventory, surveyed]), key=lambda find: find.path)
+    heights = coverage if dem and isinstance(coverage, Raster) else None
+    plan.proposals = _propose(rest, probe, heights)
+    if not (surveyed or all_searched):
+        masks = choose_masks(plan.proposals, probe)
+        plan.boundary, plan.surveyed = masks.boundary, masks.surveyed
+        rest = _without(rest, [masks.boundary, masks.surveyed])
+        plan.proposals = [each for each in plan.proposals if each.find is not masks.surveyed]
+    if plan.boundary:
+        probe = _on_land(Probe.over(grid, _around(plan.boundary, grid), landslides), coverage)
+        probe = probe[_is_inside(plan.boundary, probe)]
+        plan.proposals = _propose(rest, probe, heights)
+    _check_recipes(plan.proposals, grid)
+    refuse_repeats(plan.proposals)
     plan.clearance_m = _surveyed_clearance(plan, probe)
-    rest = [find for find in others if find not in (inventory, surveyed)]
-    plan.proposals = _propose(rest, probe, raster if dem else None)
     _name(plan.proposals, ["dem", *default_factors(grid.cell_size_m)] if dem else [])
     return plan
+
+
+def _without(finds: Sequence[Find], taken: Sequence[Find | None]) -> list[Find]:
+    gone = {each for find in taken if find for each in (find, *find.parts)}
+    return [find for find in finds if find not in gone]
+
+
+def _open_base(base: Sequence[Find]) -> Raster | Contours:
+    sources = [find.source for find in base]
+    if base[0].is_raster:
+        return open_headers(sources)
+    try:
+        return read_contours(sources)
+    except InputError as error:
+        raise InputError(
+            *(f"{base[0].title} seems to be the DEM, but: {each}" for each in error.problems),
+            "Mend it in a GIS, name another DEM with --dem, or write the study file by hand.",
+        ) from error
 
 
 def _open_all(finds: Sequence[Find], grid: Grid, crs: str) -> None:
     for find in finds:
         if find.is_raster:
-            layers.place_raster(find, grid, [crs])
+            opening.place_raster(find, grid, [crs])
             if find.raster and not is_image(find):
-                layers.settle_filler(find)
-        elif not find.fault:
-            layers.open_features(find, grid, [crs])
+                opening.settle_filler(find)
+        elif not find.fault or "assume_crs" in find.fault:
+            find.fault = ""
+            opening.open_features(find, grid, [crs])
 
 
-def _check_roles(plan: Plan, base: Raster, grid: Grid) -> Array:
-    """Note what is wrong with the DEM, the survey and the inventory, and give the landslides."""
-    with plan.noting("area"):
-        base.require_clear_nodata()
-        if plan.has_dem:
-            check_heights(base)
+def _check_roles(plan: Plan, base: Raster | Contours, grid: Grid) -> None:
+    """Note what is wrong with the DEM, the survey and the inventory."""
+    if isinstance(base, Raster):
+        with plan.noting("area"):
+            base.require_clear_nodata()
+            if plan.has_dem:
+                check_heights(base)
     with plan.noting("inventory.surveyed"):
         if plan.surveyed:
             open_mask(plan.surveyed.source, grid)
     with plan.noting("inventory"):
         if plan.inventory:
-            return landslides_in(plan.inventory, grid)
-    return np.empty(0, object)
+            check_inventory(plan.inventory, grid)
+
+
+def _on_land(probe: Probe, base: Raster | Contours) -> Probe:
+    if isinstance(base, Raster):
+        return probe[np.isfinite(probe.read(base)[0])]
+    vertices = base.segments[:: len(base.segments) // 500_000 + 1, :2]
+    places = np.column_stack(transformer(base.crs, probe.grid.crs).transform(*vertices.T))
+    cells = np.column_stack(probe.grid.centres(probe.rows, probe.columns))
+    distances = KDTree(places).query(cells)[0]
+    return probe[distances <= max(_NEAR_CONTOURS * base.spacing_m, np.quantile(distances, 0.2))]
+
+
+def _around(mask: Find, grid: Grid) -> Window:
+    if mask.frame is None:
+        return grid.window
+    west, south, east, north = mask.frame.total_bounds
+    (top, bottom), (left, right) = grid.locate([west, east], [north, south])
+    return Window(top, left, bottom - top + 1, right - left + 1).clip(grid.window)
+
+
+def _is_inside(mask: Find, probe: Probe) -> Array:
+    if mask.raster:
+        return np.asarray(probe.read(mask.raster)[0] > 0)
+    return probe.within(mask.frame.geometry.to_numpy(), np.ones(len(mask.frame))) > 0
 
 
 def _surveyed_clearance(plan: Plan, probe: Probe) -> Array:
-    survey = plan.surveyed
-    if survey is None or plan.faults or not len(probe.clearance_m):
+    if plan.surveyed is None or plan.faults or not len(probe.clearance_m):
         return probe.clearance_m
-    if survey.raster:
-        marks = probe.read(survey.raster)[0]
-    else:
-        marks = probe.within(survey.frame.geometry.to_numpy(), np.ones(len(survey.frame)))
-    return np.asarray(probe.clearance_m[marks[~probe.slid] > 0])
+    return np.asarray(probe.clearance_m[_is_inside(plan.surveyed, probe)[~probe.slid]])
 
 
 def _propose(finds: Sequence[Find], probe: Probe, dem: Raster | None) -> list[Proposal]:
@@ -130,13 +194,12 @@ def _propose(finds: Sequence[Find], probe: Probe, dem: Raster | None) -> list[Pr
     images = {band.path for bands in scenes(finds) if len(bands) > 1 for band in bands.values()}
     rest = [f for f in finds if not (f.is_paperwork or (f.path in images and is_image(f)))]
     proposals = [_proposal(find, probe) for find in rest] + indices
+    refuse_smeared_copies(proposals)
     if dem:
         refuse_terrain(proposals, dem, probe)
     for proposal in proposals:
         if not proposal.find.fault:
             judge(proposal, probe)
-    _check_recipes(proposals, probe.grid)
-    refuse_repeats(proposals)
     return proposals
 
 
@@ -147,7 +210,7 @@ def _proposal(find: Find, probe: Probe) -> Proposal:
     except InputError as error:
         find.fault = str(error)
     recipe = {"raster": find.entry} if find.is_raster else {}
-    return Proposal(find, recipe, why_not=find.fault)
+    return Proposal(find, recipe, why_not=find.fault, is_missed=bool(find.topics & FACTOR_TOPICS))
 
 
 def _check_recipes(proposals: Sequence[Proposal], grid: Grid) -> None:
@@ -160,7 +223,7 @@ def _check_recipes(proposals: Sequence[Proposal], grid: Grid) -> None:
                 if not proposal.why_not:
                     parse_recipe(proposal.recipe, {"folder": proposal.find.folder}).check(ground)
             except InputError as error:
-                proposal.refused(str(error))
+                proposal.refused(str(error)).is_missed = True
 
 
 def _name(proposals: Sequence[Proposal], reserved: Sequence[str]) -> None:

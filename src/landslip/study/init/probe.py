@@ -29,15 +29,22 @@ class Probe:
     """The geometries of all the landslides."""
 
     @classmethod
-    def over(cls, grid: Grid, base: Raster, landslides: Array) -> "Probe":
-        """In a large area the cells come in clumps, so that little of each file is read."""
-        rows, columns = np.meshgrid(*map(_clumped, grid.window.shape), indexing="ij")
+    def over(cls, grid: Grid, window: Window, landslides: Array) -> "Probe":
+        """In a large window the cells come in clumps, so that little of each file is read."""
+        rows, columns = np.meshgrid(*map(_clumped, window.shape), indexing="ij")
         some = landslides[:: len(landslides) // _MOST_LANDSLIDES + 1]
         down, across = grid.locate(*shapely.get_coordinates(shapely.point_on_surface(some)).T)
         slid = np.arange(rows.size + len(down)) >= rows.size
-        every = cls(grid, np.append(rows, down), np.append(columns, across), slid, landslides)
-        kept = np.isfinite(every.read(base)[0])
-        return cls(grid, every.rows[kept], every.columns[kept], slid[kept], landslides)
+        rows, columns = (
+            np.append(rows + window.row, down),
+            np.append(columns + window.column, across),
+        )
+        return cls(grid, rows, columns, slid, landslides)
+
+    def __getitem__(self, kept: Array) -> "Probe":
+        return Probe(
+            self.grid, self.rows[kept], self.columns[kept], self.slid[kept], self.landslides
+        )
 
     @cached_property
     def points(self) -> Array:

@@ -20,6 +20,8 @@ class Proposal:
     """The key outside [factors] that may suit it: `surveyed`, `boundary` or `exclude`."""
     notes: list[str] = field(default_factory=list)
     """What the user should check, if it is used."""
+    is_missed: bool = False
+    """Whether it is left out only until the user mends it."""
     name: str = ""
 
     @property

@@ -3,45 +3,99 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
+from scipy.stats import rankdata
+from scipy.stats.contingency import crosstab
 
 from landslip.compiled import Array
 from landslip.io.rasters import Raster
 from landslip.study.init.probe import Probe
 from landslip.study.init.proposal import Proposal
-from landslip.study.init.words import FACTOR_TOPICS, TERRAIN_TOPICS
+from landslip.study.init.words import FACTOR_TOPICS
+from landslip.study.schema import MAX_FACTORS
 
-_DEFAULT_TERRAIN = TERRAIN_TOPICS - {"tri", "spi", "sti", "catchment_area", "solar_radiation"}
 _LEAST_CELLS = 30
+# The derivatives with which a layer that is named for a terrain factor should go.
+_KIN = {
+    "slope": ("slope",),
+    "relief": ("slope", "elevation"),
+    "aspect": ("aspect",),
+    "twi": ("slope", "curvature"),
+    **dict.fromkeys(["curvature", "plan_curvature", "profile_curvature", "tpi"], ("curvature",)),
+}
+_LEAST_IF_NAMED = 0.5
 
 
 def refuse_terrain(proposals: Sequence[Proposal], dem: Raster, probe: Probe) -> None:
-    """Leave out what the default terrain factors already hold."""
+    """Leave out what the default terrain factors already hold, as its values show."""
     derived = _derivatives(probe.read(dem, "surface"), probe.grid.cell_size_m)
+    ranks = np.array([_ranks(values) for values, _ in derived.values()])
     for proposal in proposals:
         topics, values = proposal.topics, proposal.values
         if "raster" not in proposal.recipe or values is None:
             continue
-        others = topics & (FACTOR_TOPICS - _DEFAULT_TERRAIN)
-        named = sorted(topics & _DEFAULT_TERRAIN) or ["elevation"] * ("dem" in topics)
-        alike = [
-            name
-            for name, (own, least) in derived.items()
-            if _correlation(values, own) > (0.999 if others else least)
+        likeness = dict(zip(derived, _correlations(_ranks(values), ranks), strict=True))
+        is_other = bool(topics & (FACTOR_TOPICS - _KIN.keys()))
+        named = [] if is_other else sorted(topics & _KIN.keys())
+        repeated = [t for t in named if max(map(likeness.__getitem__, _KIN[t])) > _LEAST_IF_NAMED]
+        repeated += [
+            n for n, size in likeness.items() if size > (0.999 if is_other else derived[n][1])
         ]
-        if found := alike if others else named or alike:
-            proposal.refused(f"it repeats the {found[0].replace('_', ' ')} that the DEM gives.")
+        if repeated:
+            proposal.refused(f"it repeats the {repeated[0].replace('_', ' ')} that the DEM gives.")
+        elif "dem" in topics and not topics & FACTOR_TOPICS:
+            proposal.refused("by its name it is another DEM, or tells of a DEM's quality.")
+        elif named == ["slope"]:
+            proposal.notes.append("It is unlike the slope of the DEM. Is that the right DEM?")
 
 
 def refuse_repeats(proposals: Sequence[Proposal]) -> None:
-    """Of layers that are there twice, keep the one that tells most."""
+    """Of layers that are there twice, keep the one that tells most.
+
+    Each is compared with those kept, of which a study has a limited number.
+    """
     kept: list[Proposal] = []
+    cells = max((len(each.values) for each in proposals if each.values is not None), default=0)
+    ranks = np.empty((MAX_FACTORS, cells))
     for proposal in sorted(proposals, key=_merit, reverse=True):
-        if not proposal.why_not:
-            if twin := next((each for each in kept if _are_same(proposal, each)), None):
-                proposal.refused(f"it says the same as {twin.title}.")
-            else:
-                kept.append(proposal)
+        if proposal.why_not:
+            continue
+        if len(kept) == MAX_FACTORS:
+            proposal.refused(f"a study may have {MAX_FACTORS} factors.")
+            continue
+        own = ranks[len(kept)]
+        own[:] = np.nan if proposal.values is None else _ranks(proposal.values)
+        pairs = zip(kept, _correlations(own, ranks[: len(kept)]), strict=True)
+        if twin := next((each for each, size in pairs if _are_same(proposal, each, size)), None):
+            proposal.refused(f"it says the same as {twin.title}.")
+        else:
+            kept.append(proposal)
+
+
+def refuse_smeared_copies(proposals: Sequence[Proposal]) -> None:
+    """Leave out a raster that has the codes of a map of classes, and many values between them."""
+    rasters = [p for p in proposals if "raster" in p.recipe and p.values is not None]
+    clean = [each for each in rasters if each.categorical and not each.why_not][:MAX_FACTORS]
+    counts = {each: len(np.unique(np.asarray(each.values))) for each in rasters}
+    for copy in rasters:
+        for original in clean:
+            if counts[copy] > 2 * counts[original] and _has_codes_of(copy, original):
+                copy.why_not = f"it is a copy of {original.title}, smeared by resampling."
+                copy.is_missed = False
+                break
+
+
+def _has_codes_of(copy: Proposal, original: Proposal) -> bool:
+    """Whether the cells of most classes keep about their code in the copy."""
+    assert copy.values is not None
+    assert original.values is not None
+    both = np.isfinite(copy.values) & np.isfinite(original.values)
+    codes, classes = np.unique(original.values[both], return_inverse=True)
+    if both.sum() < _LEAST_CELLS or len(codes) < 2:
+        return False
+    misses = np.abs(copy.values[both] - original.values[both])
+    kept = np.bincount(classes, misses < np.diff(codes).min() / 2) / np.bincount(classes)
+    # A measurement that was rounded into classes has their codes in no cell.
+    return bool((kept > 0.4).mean() > 0.5 and (misses < 1e-3).mean() > 0.05)
 
 
 def _derivatives(heights: Array, cell_size_m: float) -> dict[str, tuple[Array, float]]:
@@ -67,7 +121,7 @@ def _merit(proposal: Proposal) -> tuple[float, bool, bool, bool, int]:
     return cover, not proposal.categorical, named, exact, -len(find.title)
 
 
-def _are_same(first: Proposal, second: Proposal) -> bool:
+def _are_same(first: Proposal, second: Proposal, correlation: float) -> bool:
     akin = bool(first.topics & second.topics & FACTOR_TOPICS)
     akin = akin and ("density" in first.topics) == ("density" in second.topics)
     if first.values is None or second.values is None:
@@ -76,29 +130,34 @@ def _are_same(first: Proposal, second: Proposal) -> bool:
             return len({tuple(cells.dropna().sort_values().round(4)) for cells in columns}) == 1
         return False
     if first.categorical and second.categorical:
-        told = _told(first.values, second.values), _told(second.values, first.values)
+        told = _told(first.values, second.values)
         return max(told) > 0.8 if akin else min(told) > 0.85
-    return _correlation(first.values, second.values) > (0.9 if akin else 0.995)
+    return correlation > (0.9 if akin else 0.995)
 
 
-def _both(first: Array, second: Array) -> pd.DataFrame:
+def _ranks(values: Array) -> Array:
+    return np.asarray(rankdata(values, nan_policy="omit"), float)
+
+
+def _correlations(ranks: Array, others: Array) -> list[float]:
+    """The size of the correlation of ranks with each row of others, where both have data."""
+    known = np.isfinite(others) & np.isfinite(ranks)
+    counts = known.sum(axis=1, keepdims=True)
+    first, second = (np.where(known, each, 0) for each in (ranks, others))
+    for each in (first, second):
+        each -= known * (each.sum(axis=1, keepdims=True) / np.maximum(counts, 1))
+    spread = np.sqrt(np.vecdot(first, first) * np.vecdot(second, second))
+    sizes = np.abs(np.vecdot(first, second)) / np.maximum(spread, 1e-3)
+    return list(np.where(counts[:, 0] >= _LEAST_CELLS, sizes, 0).tolist())
+
+
+def _told(first: Array, second: Array) -> tuple[float, float]:
+    """For each of two maps, the share of errors in guessing its class that the other saves."""
     both = np.isfinite(first) & np.isfinite(second)
-    return pd.DataFrame({"first": first[both], "second": second[both]})
-
-
-def _correlation(first: Array, second: Array) -> float:
-    """The size of Spearman's correlation, where both have data."""
-    pairs = _both(first, second)
-    if len(pairs) < _LEAST_CELLS or pairs.nunique().min() < 2:
-        return 0.0
-    return float(abs(pairs.corr("spearman").to_numpy()[0, 1]))
-
-
-def _told(first: Array, second: Array) -> float:
-    """The share of errors in guessing the second's class that knowing the first's saves."""
-    pairs = _both(first, second)
-    if len(pairs) < _LEAST_CELLS:
-        return 0.0
-    blind = pairs["second"].value_counts().max()
-    informed = pairs.value_counts().groupby("first").max().sum()
-    return float((informed - blind) / max(len(pairs) - blind, 1))
+    if both.sum() < _LEAST_CELLS:
+        return 0.0, 0.0
+    table = crosstab(first[both], second[both]).count
+    blind = np.array([table.sum(axis=1).max(), table.sum(axis=0).max()])
+    informed = np.array([table.max(axis=0).sum(), table.max(axis=1).sum()])
+    one, other = (informed - blind) / np.maximum(both.sum() - blind, 1)
+    return float(one), float(other)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from landslip.study.init.finds import Find
-from landslip.study.init.inventory import label_of
 from landslip.study.init.plan import Plan
 from landslip.study.init.proposal import Proposal
 from landslip.study.init.toml_text import assignment, comment
@@ -20,15 +19,19 @@ NO_INVENTORY = (
 
 
 def area_lines(plan: Plan, exclude: Proposal | None = None) -> list[str]:
-    lines = [line for find in plan.base for line in guess_lines(find)]
+    lines = comment(" ".join(dict.fromkeys(each for find in plan.base for each in find.guesses)))
     entries = [find.entry for find in plan.base]
     if not plan.has_dem:
         lines += comment("No DEM was found, so this raster sets the grid and the cells to map.")
     key = "dem" if plan.has_dem else "like"
     lines.append(assignment(key, entries if len(entries) > 1 else entries[0]))
+    if plan.boundary:
+        lines += [*guess_lines(plan.boundary), assignment("boundary", plan.boundary.entry)]
     if exclude:
         lines.append(assignment("exclude", exclude.find.entry))
-    return [*lines, *_offers(plan, "boundary"), *([] if exclude else _offers(plan, "exclude"))]
+    else:
+        lines += _offers(plan, "exclude")
+    return lines if plan.boundary else [*lines, *_offers(plan, "boundary")]
 
 
 def inventory_lines(plan: Plan) -> list[str]:
@@ -36,8 +39,6 @@ def inventory_lines(plan: Plan) -> list[str]:
         return ['# path = "landslides.shp"']
     lines = guess_lines(plan.inventory)
     lines += [assignment(*item) for item in plan.inventory.table.items()]
-    if label := label_of(plan.inventory):
-        lines.append(f"{assignment('label', label)}  # rows with 0 here are not landslides")
     if plan.surveyed:
         return [*lines, *guess_lines(plan.surveyed), assignment("surveyed", plan.surveyed.entry)]
     unsurveyed = ['# surveyed = "surveyed.gpkg"  # if only part of the area was searched']

@@ -42,7 +42,7 @@ _FACTORS = {
 }
 _ROLES = {
     "dem": "dem | dtm | dsm | dgm | dhm | md[et] | mnt | elev|altitud|height "
-    "| hohen?(modell)? |srtm| aw d | alos| aster|copernicus|lidar|高程|海拔",
+    "| hohen?(modell)? | cotas? |srtm| aw d | alos| aster|copernicus|lidar|高程|海拔",
     "landslides": "slides?|landslip| slips? | lsl| sli |rock ?fall|debris flow"
     "|collapse|scarps? | scars? |mass movement|desliz|derrumbe|remocion|movimientos? en masa"
     "|rutsch| fran[ae] |glissement|longsor|滑坡|崩塌|泥石流|灾害点|隐患点|地灾",
@@ -50,16 +50,16 @@ _ROLES = {
     "stable": " no[nt]? ?(land ?)?(slide|slip|desliz)|absence| stable |negative|random|非滑坡|非灾",
     "result": "suscep|suszep|hazard|amenaza|peligro|gefahr| risk|riesgo| ls[im] |predict|probabil"
     "| truth | woe | fr |易发|危险性|敏感性",
-    "mask": "mask|survey|viewshed| view |visib|mapped|mapping area|study ?(area|site|region)| aoi "
-    "| roi |bound|extent|outline|project area|footprint|basin|watershed|cuenca|limite|estudio"
-    "|mascara|grenze|gebiet|研究区|边界|范围|调查区",
+    "survey": "mask|survey|searched|viewshed| view |visib|mapped|mapping area|mascara|调查区",
+    "mask": "study ?(area|site|region)| aoi | roi |bound|extent|outline|project area|footprint"
+    "|basin|watershed|cuenca|limite|estudio|grenze|gebiet|研究区|边界|范围",
     "tracks": "track| gps | gpx |waypoint|traverse|itinerar|recorrido|begehung|轨迹|航迹|调查路线",
     "lakes": " lakes? |reservoir|water ?bod| lagos? |laguna|embalse| seen |湖泊|水库|水体",
     "places": " town|village|settlement|district|count(y|ies)|provinc|municip| admin|commune|parcel"
     "|building|house|school| wells? |borehole|spring|poblad|distrito|gemeinde|siedlung"
     "|乡镇|行政|村|居民",
     "gauges": "gauge|station|estacion|站",
-    "contours": "contour|curvas|hohenlinie|isohyps|等高线",
+    "contours": "contour|curvas|courbes|isoipse|hohenlinie|isohyps|等高线",
     "picture": "hill ?shad| shade| hs |sombra|schummer|ortho|ortofoto| rgb |basemap"
     "|flow ?dir| fdir |阴影|影像",
     "density": "densi|dichte|密度",
@@ -97,8 +97,11 @@ def topics_of(name: str) -> frozenset[str]:
     """What a name speaks of, such as `{"roads", "distance"}` for "Dist2Roads"."""
     words = words_of(name)
     found = {topic for topic, pattern in _PATTERNS.items() if pattern.search(words)}
-    if _TILE.search(name):
+    # Land cover and other products are cut into the same tiles as DEMs.
+    if _TILE.search(name) and not found:
         found.add("dem")
+    if "survey" in found:
+        found.add("mask")
     # There are inventories of forests and of buildings too.
     if "inventory" in found and not found & {*FACTOR_TOPICS, "places", "lakes", "stable"}:
         found.add("landslides")

@@ -1,0 +1,69 @@
+"""The outline of the study, and the ground that was searched for landslides.
+
+Stable ground that is drawn where nobody looked teaches a model where people looked. So a layer
+that holds the landslides, and leaves out much of the land, is used or asked about.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import binom
+
+from landslip.errors import InputError
+from landslip.study.init.finds import Find, titles
+from landslip.study.init.probe import Probe
+from landslip.study.init.proposal import Proposal
+
+EVERYWHERE = "all"
+"""What `--surveyed` takes to say that the whole area was searched."""
+
+_NEARLY_ALL = 0.95
+_BY_CHANCE = 0.01
+
+
+@dataclass(frozen=True)
+class Masks:
+    boundary: Find | None = None
+    surveyed: Find | None = None
+
+
+def named_survey(named: Sequence[Find]) -> Find | None:
+    """The one layer that `--surveyed` names."""
+    masks = [find for find in named if "mask" in find.topics] if len(named) > 1 else named
+    if named and len(masks) != 1:
+        raise InputError(f"--surveyed names several layers: {titles(named)}. Give one of them.")
+    return masks[0] if masks else None
+
+
+def choose_masks(proposals: Sequence[Proposal], probe: Probe) -> Masks:
+    """Take a layer whose name and contents agree, and ask about any other that may be one."""
+    shares = {
+        each.find: probe.shares(each.values > 0)
+        for each in proposals
+        if each.role == "surveyed" and each.values is not None
+    }
+    count = int(probe.slid.sum())
+    telling = [
+        find
+        for find, (land, slides) in shares.items()
+        if binom.sf(np.round(slides * count) - 1, count, land) < _BY_CHANCE
+    ]
+    plain = [find for find in telling if "mask" in find.topics and shares[find][1] >= _NEARLY_ALL]
+    surveys = [find for find in plain if "survey" in find.topics]
+    outlines = [find for find in plain if find not in surveys]
+    if len(plain) < len(telling) or max(len(surveys), len(outlines)) > 1:
+        held = "; ".join(f"{find.title} holds {_spelled(*shares[find])}" for find in telling[:10])
+        raise InputError(
+            f"perhaps only part of the area was searched for landslides: {held}. Name the ground "
+            f"that was searched with --surveyed, or give --surveyed {EVERYWHERE} if all of it was."
+        )
+    uses = {"Only it is mapped": outlines, "Models learn and are scored only there": surveys}
+    for use, finds in uses.items():
+        for find in finds:
+            find.guesses.append(f"It holds {_spelled(*shares[find])}. {use}.")
+    return Masks(next(iter(outlines), None), next(iter(surveys), None))
+
+
+def _spelled(land: float, slides: float) -> str:
+    return f"{land:.0%} of the land and {slides:.0%} of the landslides"

@@ -1,0 +1,83 @@
+"""Files that are the tiles or sheets of one layer."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import shapely
+
+from landslip.errors import InputError
+from landslip.io.crs import LONGITUDE_LATITUDE, move_bounds
+from landslip.study.init.finds import Find
+from landslip.study.init.images import is_image
+from landslip.study.init.words import FACTOR_TOPICS, words_of
+
+_POSITION = re.compile(
+    r"(north|south|east|west)+(ern)?|[nsew]{1,2}|left|right|top|bottom|upper|lower|tile|part|sheet"
+    r"|norte|sur|o?este|nord|sud|ost|[a-z]"
+)
+_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
+_MOST_OVERLAP = 0.3
+
+
+def join_tiles(finds: Sequence[Find]) -> list[Find]:
+    """The layers, with files that are alike, are named alike and lie side by side as one."""
+    # Numbers that look like years count only if the files of all those years lie on each other.
+    for by_year in (False, True):
+        groups = defaultdict(list)
+        for find in finds:
+            groups[_kind(find, by_year=by_year)].append(find)
+        finds = [find for group in groups.values() for find in _joined(group)]
+    return list(finds)
+
+
+def lie_side_by_side(finds: Sequence[Find]) -> bool:
+    """Whether layers join up without lying on each other, and any cells are of one size."""
+    boxes = np.array([_box(find) for find in finds])
+    first, second = shapely.STRtree(boxes).query(boxes)
+    first, second = boxes[first[first < second]], boxes[second[first < second]]
+    smaller = np.minimum(shapely.area(first), shapely.area(second))
+    if (shapely.area(shapely.intersection(first, second)) >= _MOST_OVERLAP * smaller).any():
+        return False
+    sizes = [find.raster.cell_size_m for find in finds if find.raster]
+    if not sizes:
+        return True
+    # Tiles that meet at 180° lie a whole turn apart.
+    turned = shapely.transform(boxes, lambda points: points + np.array([360, 0]))
+    is_west = shapely.bounds(boxes)[:, 0] < shapely.total_bounds(boxes)[2] - 270
+    boxes = np.where(is_west, turned, boxes)
+    joined = shapely.union_all(shapely.buffer(boxes, shapely.length(boxes) / 400))
+    return bool(joined.geom_type == "Polygon" and max(sizes) < 1.2 * min(sizes))
+
+
+def _kind(find: Find, *, by_year: bool) -> Hashable:
+    """What the tiles of one layer have in common. A layer that can be no tile is its own kind."""
+    if find.fault or find.parts or is_image(find):
+        return find
+    if find.raster:
+        form: Hashable = find.raster.bands[0].dtype
+    elif find.topics & FACTOR_TOPICS and "landslides" not in find.topics:
+        form = find.dimension, frozenset(find.frame.columns)
+    else:
+        return find
+    stem = Path(find.path).stem
+    words = tuple(word for word in words_of(stem).split() if not _POSITION.fullmatch(word))
+    years = tuple(_YEAR.findall(stem)) if by_year else ()
+    return form, find.topics, words, years, find.listed.band, find.listed.layer
+
+
+def _joined(group: list[Find]) -> Iterator[Find]:
+    if len(group) > 1 and lie_side_by_side(group):
+        with suppress(InputError):
+            yield Find.joining(group)
+            return
+    yield from group
+
+
+def _box(find: Find) -> shapely.Geometry:
+    if find.raster:
+        return shapely.box(*move_bounds(find.raster.bounds, find.raster.crs, LONGITUDE_LATITUDE))
+    return shapely.box(*find.frame.total_bounds)
