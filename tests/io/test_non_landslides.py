@@ -58,7 +58,7 @@ def assert_at(frame, places):
 @pytest.mark.parametrize(
     ("name", "yes", "no"),
     [
-        ("type", "landslide", "stable"),
+        ("type", "landslide", "stable since 1990"),
         ("class", "case", "control"),
         ("class", 1, 2),
         ("group", 10, 20),
@@ -93,10 +93,31 @@ def test_other_rows_draw_a_question_in_any_words(tmp_path, name, yes, no, others
     assert len(read_inventory(source, GRID, label="").frame) == 40
 
 
-@pytest.mark.parametrize(("yes", "no"), [("Landslide {}", "Stable {}"), ("H-{:03}", "D-{:03}")])
+@pytest.mark.parametrize(("yes", "no"), [("Landslide {}", "Village {}"), ("H-{:03}", "D-{:03}")])
 def test_numbered_names_are_groups_too(tmp_path, yes, no):
     names = [(yes if number < 25 else no).format(number) for number in range(40)]
     assert_at(follow(table(tmp_path, name=yes[0] + ".csv", Name=names)), XY[:25])
+
+
+@pytest.mark.parametrize(
+    ("yes", "no"),
+    [
+        ("landslide", "stable"),
+        ("Rockfall", "No_Landslide"),
+        ("滑坡", "非滑坡点"),
+        ("flujo", "Estable"),
+    ],
+)
+def test_rows_that_are_plainly_called_stable_are_dropped(tmp_path, yes, no):
+    kinds = [yes] * 25 + [no] * 15
+    features = read_inventory(table(tmp_path, kind=kinds), GRID)
+    assert_at(features.frame, XY[:25])
+    assert list(counts(features.repairs).values()) == [15]
+    # One answer must not let them back in unseen.
+    assert '"kind"' in question(table(tmp_path, kind=kinds, k=["A", "B"] * 20))
+    with pytest.raises(InputError, match=r'(?s)"kind".*outline'):
+        shapes = [shapely.box(*GRID.bounds), *POINTS[1:]]
+        read_inventory(write_vector(tmp_path / "a.gpkg", shapes, kind=kinds), GRID)
 
 
 def test_a_mark_on_only_some_rows_draws_a_question(tmp_path):
@@ -110,7 +131,7 @@ def test_an_ordinary_inventory_draws_no_question(tmp_path):
         "灾害类型": ["滑坡", "小型崩塌", "泥石流"],
         "status": ["active", "dormant"],
         "Year_obs": [2005, 2006],
-        "seen": ["2008-05-12", "2013-04-20"],
+        "seen": ["2008-05-12", "20 April 2013"],
         "trigger": ["storm", "earthquake"],
         "confidence": [1, 2, 3],
         "MappedBy": ["AB", "CD"],

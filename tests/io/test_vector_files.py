@@ -39,6 +39,21 @@ def test_a_shapefiles_text_is_read_whatever_its_cpg_says(tmp_path, encoding, nam
     assert len(features.repairs) == is_guess
 
 
+@pytest.mark.parametrize(
+    ("encoding", "declared"),
+    [("cp1252", "UTF-8"), ("cp1252", "windows-1252"), ("gbk", "GBK"), ("utf-16", "UTF-16")],
+)
+def test_a_kml_file_may_be_saved_in_another_encoding(tmp_path, encoding, declared):
+    name = CHINESE[0] if encoding == "gbk" else SPANISH[1]
+    text = (
+        f'<?xml version="1.0" encoding="{declared}"?><kml xmlns="http://www.opengis.net/kml/2.2">'
+        f"<Placemark><name>{name}</name><Point><coordinates>103,31</coordinates></Point>"
+        "</Placemark></kml>"
+    )
+    (tmp_path / "a.kml").write_text(text, encoding)
+    assert list(read_features(Source(path=tmp_path / "a.kml"), CRS).frame["Name"]) == [name]
+
+
 def test_a_language_in_the_tables_own_header_is_followed(tmp_path):
     source = write_vector(
         tmp_path / "a.shp", POINTS, options={"encoding": "cp866"}, n=["Юра", "Ил"]

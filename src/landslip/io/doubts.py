@@ -69,6 +69,22 @@ def doubts_about_columns(frame: Any, source: Source, *, alone: bool) -> list[str
     ]
 
 
+def stable_rows(frame: Any, source: Source) -> tuple[str, Array] | None:
+    """A column that calls each row either a landslide or stable ground, and the stable rows."""
+    for name in frame.columns.drop("geometry"):
+        if frame[name].dtype.kind != "O" or is_named_in(name, source):
+            continue
+        groups = _groups(frame[name])
+        words = {group: vocabulary.words_of(group) for group in groups.dropna().unique()}
+        stable = [group for group in words if vocabulary.is_stable_ground(words[group])]
+        others = [said for group, said in words.items() if group not in stable]
+        if not (stable and others and groups.notna().all()):
+            continue
+        if all(vocabulary.names_landslide(w) and vocabulary.describes_landslide(w) for w in others):
+            return name, groups.isin(stable).to_numpy()
+    return None
+
+
 def doubts_about_files(sources: list[Source]) -> list[str]:
     """A question, if a pattern takes in files whose names set them apart from the landslides."""
     words = {each.name: vocabulary.words_of(each.path.stem) for each in sources}

@@ -105,11 +105,16 @@ def _from_features(
             notes = tuple(repair for file in files for repair in file.repairs)
             Features(join_frames([file.frame for file in files]), notes).column(name, source)
     questions = [] if source.listed or label is not None else doubts.doubts_about_files(sources)
+    answered = []
     for file in files:
         if file.column(label) is not None:
             _keep_labelled(file, file.column(label))
         elif label != "":
-            questions += doubts.doubts_about_columns(file.frame, file.source, alone=file.alone)
+            asked = doubts.doubts_about_columns(file.frame, file.source, alone=file.alone)
+            if asked and _drop_stable(file):
+                answered += asked
+            else:
+                questions += asked
         if accuracy_m is None:
             questions += doubts_about_accuracy(file.frame, file.source, grid)
         elif file.column(accuracy_m) is not None:
@@ -123,7 +128,8 @@ def _from_features(
         )
     questions += _doubts_about_shapes(files, grid, ask=label is None, listed=bool(source.listed))
     if questions:
-        raise InputError(*questions)
+        # The answer `label = ""` would bring the stable rows back, so the user must know of them.
+        raise InputError(*answered, *questions)
     return _joined(files, source, grid, date)
 
 
@@ -146,6 +152,15 @@ def _keep_labelled(file: _File, column: Any) -> None:
     file.count(f'rows with 0 in "{column.name}" are not landslides', flags == 0)
     file.count(f'rows with no "{column.name}" skipped', np.isnan(flags))
     file.frame = file.frame[flags == 1]
+
+
+def _drop_stable(file: _File) -> bool:
+    """Drop the rows that are called stable ground, if that leaves no doubt about the rest."""
+    found = doubts.stable_rows(file.frame, file.source)
+    if not found or doubts.doubts_about_columns(file.frame[~found[1]], file.source, alone=True):
+        return False
+    file.drop(f'rows that "{found[0]}" calls stable ground are not landslides', found[1])
+    return True
 
 
 def _keep_accurate(file: _File, column: Any, grid: Grid) -> None:

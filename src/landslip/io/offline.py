@@ -17,7 +17,7 @@ _FORMATS = {
     ".gpkg": ("GeoPackage", rb"SQLite format 3\0"),
     ".fgb": ("FlatGeobuf", rb"fgb"),
     ".kmz": ("KMZ", rb"PK"),
-    ".kml": ("KML", rb".*<(\w+:)?(kml|Document|Folder|Placemark)\b|\xff\xfe|\xfe\xff"),
+    ".kml": ("KML", rb".*<(\w+:)?(kml|Document|Folder|Placemark)\b"),
     ".gpx": ("GPX", rb".*<gpx\b"),
     ".tab": ("MapInfo TAB", rb"\W*!table"),
     ".geojson": _GEOJSON,

@@ -1,5 +1,6 @@
 """Vector files as GDAL reads them, before any repair."""
 
+import re
 import tempfile
 import warnings
 from collections.abc import Iterator
@@ -27,6 +28,10 @@ LAYER_COLUMN = "source_layer"
 _KML = (".kml", ".kmz")
 _GEOJSON = (".geojson", ".json")
 _KML_DRAWING = ["altitudeMode", "tessellate", "extrude", "visibility", "drawOrder", "icon"]
+# UTF-8 is left out, since editors keep that declaration whatever they save in.
+_DECLARED = re.compile(
+    rb"<\?xml[^>]*encoding=.(iso-8859-[1-9]|windows-125[0-8]|gbk|gb2312|big5|shift_jis)\b", re.I
+)
 _GPX_VERTICES = ("route_points", "track_points")
 
 
@@ -110,8 +115,8 @@ class _File:
         self.with_z = False
         self.has_linked_crs = False
         self._read: dict[str, tuple[Any, str | None]] = {}
-        if self.suffix in _GEOJSON:
-            self.gdal_name = self._copy_geojson(stack)
+        if self.suffix in (*_GEOJSON, ".kml", ".gpx"):
+            self.gdal_name = self._copy_text(stack)
         elif self.suffix == ".shp":
             self.gdal_name = stack.enter_context(shapefiles.gathered(path))
             if not files.sidecar(path, "dbf"):
@@ -192,10 +197,15 @@ class _File:
             return str(pyogrio.read_info(self.gdal_name, layer=layer)["fid_column"])
         return "id" if self.suffix in _GEOJSON and (ids != np.arange(len(ids))).any() else ""
 
-    def _copy_geojson(self, stack: ExitStack) -> str:
+    def _copy_text(self, stack: ExitStack) -> str:
         """A copy in UTF-8, with nothing in it for GDAL to fetch."""
-        text, self.repairs = decode(files.read_bytes(self.path), self.path.name, self.encoding)
-        text, self.has_linked_crs = without_linked_crs(text)
+        stored = files.read_bytes(self.path)
+        declared = _DECLARED.match(stored)
+        encoding = self.encoding or (declared[1].decode() if declared else None)
+        text, self.repairs = decode(stored, self.path.name, encoding)
+        if self.suffix in _GEOJSON:
+            text, self.has_linked_crs = without_linked_crs(text)
+        text = re.sub(r"\A\s*<\?xml[^>]*>", '<?xml version="1.0" encoding="UTF-8"?>', text)
         data, self.encoding = text.encode(), None
         require_plain(self.path, data)
         copy = Path(stack.enter_context(tempfile.TemporaryDirectory()), self.path.name)

@@ -25,6 +25,7 @@ _QUALIFIERS = (
     r"rain(fall)?|coseismic|induced|train(ing)?|test(ing)?|validation|inventory|mapped|"
     r"unknown|unclassified|undefined|unspecified|undifferentiated|and|or|of|"
     r"untitled|placemarks?|folder|doc|km[lz]|shp|gpkg|csv|points?|poly(gons?)?|paths?|lines?|"
+    r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(r?uary|ch|il|e|y|ust|t|t?ember|ober)?|"
     r"de|di|en|y|masa|rocas?|detrit\w+|tierras?|lodo|suelo|superficial|profundo|rotacional|"
     r"traslacional|complejo|terrain|blocs?|boue|compless[oa]|rapido|lento|rotazionale|traslativo|"
     r"[特巨大中小]+型|[浅深]层|[土岩]质|[新老古]"
@@ -83,6 +84,13 @@ def names_landslide(words: str) -> bool:
 
 def denies_landslide(words: str) -> bool:
     return bool(_DENIAL.match(words))
+
+
+def is_stable_ground(words: str) -> bool:
+    """Whether the words say "no landslide" and nothing else, unlike "stable since 1990"."""
+    return bool(
+        re.fullmatch(rf"({_DENIAL.pattern})( (point|sample|slope|ground|site)s?|点)?", words)
+    )
 
 
 def names_trait(name: str) -> bool:
