@@ -147,7 +147,7 @@ def test_coordinates_with_spanish_headers_are_named(empty):
     assert empty.init()["inventory"] == {"path": "Inventario final (2).xlsx"}
 
 
-@pytest.mark.parametrize("column", [{"label": [0, 1] * 75}, {"type": ["landslide", "stable"] * 75}])
+@pytest.mark.parametrize("column", [{"label": [0, 1] * 75}, {"type": ["landslide", "well"] * 75}])
 def test_a_question_on_the_rows_is_passed_on_and_leaks_are_still_found(empty, column):
     empty.copy("dem.tif").vector("landslides.shp", empty.slides.geometry, **column)
     empty.vector("a.shp", empty.slides.exterior.map(shapely.LineString))
