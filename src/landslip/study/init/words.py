@@ -53,7 +53,8 @@ _ROLES = {
     "survey": "mask|survey|searched|viewshed| view |visib|mapped|mapping area|mascara|调查区",
     "mask": "study ?(area|site|region)| aoi | roi |bound|extent|outline|project area|footprint"
     "|basin|watershed|cuenca|limite|estudio|grenze|gebiet|研究区|边界|范围",
-    "tracks": "track| gps | gpx |waypoint|traverse|itinerar|recorrido|begehung|轨迹|航迹|调查路线",
+    "tracks": "track|run ?out| gps | gpx |waypoint|traverse|itinerar|recorrido|begehung"
+    "|轨迹|航迹|调查路线",
     "lakes": " lakes? |reservoir|water ?bod| lagos? |laguna|embalse| seen |湖泊|水库|水体",
     "places": " town|village|settlement|district|count(y|ies)|provinc|municip| admin|commune|parcel"
     "|building|house|school| wells? |borehole|spring|poblad|distrito|gemeinde|siedlung"
