@@ -49,7 +49,9 @@ def contours(folder, values, interval):
 
 
 def test_codes_of_units_are_not_the_dem(empty):
-    empty.copy("landslides.gpkg").raster("ucs.tif", units(range(1, 200), patches=300))
+    codes = units(range(1, 200), patches=300)
+    empty.copy("landslides.gpkg").raster("ucs.tif", codes)
+    empty.raster("ucs2.tif", ndimage.shift(codes.astype(float), 0.43, order=1, mode="nearest"))
     empty.raster("pendiente.tif", empty.slope // 10 + 1)
     assert empty.init()["area"] == {"like": "pendiente.tif"}
     assert [recipe["categorical"] for recipe in empty.factors.values()] == [True, True]
@@ -120,6 +122,14 @@ def test_a_column_made_from_the_landslides_is_no_factor(folder, form):
     assert folder.factors == {
         "geology": {"vector": "geology.shp", "column": "k", "categorical": True}
     }
+
+
+def test_a_mask_of_the_landslides_or_of_a_factor_is_not_taken_for_the_survey(folder):
+    folder.raster("mask.tif", folder.burnt(folder.slides.geometry), "uint8")
+    assert folder.init()["inventory"] == {"path": "landslides.gpkg"}
+    folder.raster("forest_mask.tif", folder.burnt(folder.slides.buffer(250)), "uint8")
+    with pytest.raises(InputError, match=r"forest_mask\.tif holds.*--surveyed all"):
+        folder.init()
 
 
 def test_whole_millimetres_of_rain_are_a_measurement(folder):

@@ -184,9 +184,17 @@ def _looks_like_terrain(raster: Raster) -> bool:
     is_distance = raster.low == 0 and 0.55 < gradient < 0.72 and bend < 0.2 * near
     is_angle = raster.low >= 0 and raster.high <= 90
     is_signed = raster.low < -0.3 * raster.high
-    # Land bends gently from cell to cell, where codes are level and then jump.
-    hilly = 0.02 < gradient < 1.2 and far > 3.5 * near and 0.03 * near < bend < 1.5 * near
-    return hilly and not (is_distance or is_angle or is_signed) and raster.high - raster.low > 30
+    hilly = 0.02 < gradient < 1.2 and far > 3.5 * near and bend > 0.03 * near
+    is_other = is_distance or is_angle or is_signed
+    return hilly and not is_other and raster.high - raster.low > 30 and not _is_in_patches(raster)
+
+
+def _is_in_patches(raster: Raster) -> bool:
+    """Whether most cells equal the next, as codes do even when smeared. The sea is left aside."""
+    cells = np.array(_patches(raster), float).round(2)
+    values, counts = np.unique(cells[np.isfinite(cells)], return_counts=True)
+    steps = np.diff(cells)[cells[..., 1:] != values[counts.argmax()]]
+    return bool((steps == 0).sum() > 0.6 * np.isfinite(steps).sum())
 
 
 def _steps(raster: Raster) -> tuple[float, float, float]:

@@ -17,7 +17,7 @@ from landslip.io.rasters import Raster, open_headers
 from landslip.io.source import Source
 from landslip.io.vector_files import layer_names
 from landslip.io.vectors import join_frames
-from landslip.study.init.words import topics_of
+from landslip.study.init.words import FACTOR_TOPICS, topics_of
 
 _MOST_FILES = 2000
 
@@ -60,6 +60,11 @@ class Find:
     @property
     def is_table(self) -> bool:
         return form_by_name(self.listed.path) == "table"
+
+    @property
+    def is_mask(self) -> bool:
+        """Whether it is named as an outline, such as a river's basin, and as no factor."""
+        return "mask" in self.topics and not self.topics & (FACTOR_TOPICS - {"rivers"})
 
     @property
     def is_paperwork(self) -> bool:

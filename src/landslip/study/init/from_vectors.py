@@ -61,7 +61,11 @@ def _from_polygons(find: Find, probe: Probe) -> Proposal:
     cover, _ = probe.shares(np.isfinite(owners))
     if find.topics & LINE_TOPICS and "mask" not in find.topics and cover < 0.2:
         return Proposal(find, {"distance_to": find.entry}, probe.distance_to(shapes))
-    column = None if "mining" in find.topics else _class_column(find, _tallies(find, probe))
+    column = (
+        None
+        if find.is_mask or "mining" in find.topics
+        else _class_column(find, _tallies(find, probe))
+    )
     if column is None or (cover < 0.2 and not find.topics & CLASS_TOPICS):
         proposal = Proposal(find, {"inside": find.entry}, np.isfinite(owners).astype(float))
         if cover > 0.9 and len(shapes) > 2:

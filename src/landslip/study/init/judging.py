@@ -30,7 +30,7 @@ def judge(proposal: Proposal, probe: Probe) -> None:
     elif values is None or proposal.why_not:
         return
     elif "inside" in proposal.recipe and ("mask" in topics or not known or values.all()):
-        _judge_mask(proposal, *probe.shares(values > 0))
+        _judge_mask(proposal, values > 0, probe)
     elif topics & {"places", "mask"} and not known:
         proposal.refused("it names places, from which a model would learn where, and not why.")
     elif _tells_too_much(proposal, values, probe):
@@ -68,12 +68,12 @@ def _leak_by_place(proposal: Proposal, probe: Probe) -> str:
     return _COPY if share_near(small, landslides, grid) > max(0.4, 5 * by_chance) else ""
 
 
-def _judge_mask(proposal: Proposal, land: float, slides: float) -> None:
-    topics = proposal.topics
+def _judge_mask(proposal: Proposal, marked: Array, probe: Probe) -> None:
+    topics, (land, slides) = proposal.topics, probe.shares(marked)
     shares = f"{land:.0%} of the land and {slides:.0%} of the landslides"
     if "lakes" in topics:
         proposal.role, proposal.why_not = "exclude", "by its name it is water."
-    elif slides > 0.05 and slides > 15 * land and "mask" not in topics:
+    elif slides > max(0.05, 15 * land) and ("mask" not in topics or _hugs(marked, probe)):
         proposal.refused(_COPY)
     elif slides > 0.7 and slides - land > 0.05:
         proposal.role = "surveyed"
@@ -82,6 +82,12 @@ def _judge_mask(proposal: Proposal, land: float, slides: float) -> None:
         proposal.role, proposal.why_not = "boundary", f"it is an outline, which holds {shares}."
     else:
         proposal.refused(f"nothing tells what it marks. It holds {shares}.")
+
+
+def _hugs(marked: Array, probe: Probe) -> bool:
+    """Whether marked land lies mostly on landslides or beside them, as in a mask of landslides."""
+    clearance_m = probe.clearance_m[marked[~probe.slid]]
+    return len(clearance_m) > 0 and bool(np.median(clearance_m) <= 2 * probe.grid.cell_size_m)
 
 
 def _tells_too_much(proposal: Proposal, values: Array, probe: Probe) -> bool:

@@ -19,6 +19,7 @@ EVERYWHERE = "all"
 """What `--surveyed` takes to say that the whole area was searched."""
 
 _NEARLY_ALL = 0.95
+_LEAST_LAND = 0.002
 _BY_CHANCE = 0.01
 
 
@@ -49,7 +50,7 @@ def choose_masks(proposals: Sequence[Proposal], probe: Probe) -> Masks:
         for find, (land, slides) in shares.items()
         if binom.sf(np.round(slides * count) - 1, count, land) < _BY_CHANCE
     ]
-    plain = [find for find in telling if "mask" in find.topics and shares[find][1] >= _NEARLY_ALL]
+    plain = [find for find in telling if _is_plain(find, *shares[find])]
     surveys = [find for find in plain if "survey" in find.topics]
     outlines = [find for find in plain if find not in surveys]
     if len(plain) < len(telling) or max(len(surveys), len(outlines)) > 1:
@@ -63,6 +64,11 @@ def choose_masks(proposals: Sequence[Proposal], probe: Probe) -> Masks:
         for find in finds:
             find.guesses.append(f"It holds {_spelled(*shares[find])}. {use}.")
     return Masks(next(iter(outlines), None), next(iter(surveys), None))
+
+
+def _is_plain(find: Find, land: float, slides: float) -> bool:
+    """A mask of next to no land may mark the landslides themselves."""
+    return find.is_mask and slides >= _NEARLY_ALL and land >= _LEAST_LAND
 
 
 def _spelled(land: float, slides: float) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.stats import rankdata
+from scipy.stats import rankdata, spearmanr
 from scipy.stats.contingency import crosstab
 
 from landslip.compiled import Array
@@ -148,7 +148,12 @@ def _correlations(ranks: Array, others: Array) -> list[float]:
         each -= known * (each.sum(axis=1, keepdims=True) / np.maximum(counts, 1))
     spread = np.sqrt(np.vecdot(first, first) * np.vecdot(second, second))
     sizes = np.abs(np.vecdot(first, second)) / np.maximum(spread, 1e-3)
-    return list(np.where(counts[:, 0] >= _LEAST_CELLS, sizes, 0).tolist())
+    sizes[counts[:, 0] < _LEAST_CELLS] = 0
+    # Ranks among different cells are only roughly in step, so close pairs are ranked afresh.
+    for row in np.flatnonzero(sizes > _LEAST_IF_NAMED):
+        if not known[row].all():
+            sizes[row] = abs(spearmanr(ranks[known[row]], others[row, known[row]])[0])
+    return list(sizes.tolist())
 
 
 def _told(first: Array, second: Array) -> tuple[float, float]:

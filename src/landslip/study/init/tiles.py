@@ -72,7 +72,9 @@ def _kind(find: Find, *, by_year: bool) -> Hashable:
 def _joined(group: list[Find]) -> Iterator[Find]:
     if len(group) > 1 and lie_side_by_side(group):
         with suppress(InputError):
-            yield Find.joining(group)
+            joined = Find.joining(group)
+            joined.guesses.append("These files lie side by side, and are taken as one layer.")
+            yield joined
             return
     yield from group
 
