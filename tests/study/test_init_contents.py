@@ -216,6 +216,7 @@ def test_rasters_in_a_geopackage_and_netcdf_get_their_roles(empty):
     tables = empty.init()
     assert tables["area"] == {"dem": {"path": "all.gpkg", "layer": "dem"}}
     assert tables["inventory"] == {"path": "all.gpkg", "layer": "landslides"}
+    assert not landslip.Area(dem=empty.place("all.gpkg")).has_contours
     assert list(empty.factors) == ["rain"]
     assert "CHECK: Mend what keeps these from being factors: chirps.nc" in empty.text
     assert "time = " in empty.text

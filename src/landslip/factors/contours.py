@@ -11,7 +11,8 @@ from landslip.compiled import Array
 from landslip.errors import InputError, Repair
 from landslip.io import crs as crss
 from landslip.io.contours import GEOMETRY, Linework, read_linework
-from landslip.io.files import each_file, fingerprint, form_of
+from landslip.io.datasets import raster_layers
+from landslip.io.files import CONTAINERS, each_file, fingerprint, form_of
 from landslip.io.source import Source
 from landslip.io.vectors import counted_repair
 from landslip.terrain import transects
@@ -59,7 +60,11 @@ class Contours:
 def are_contours(source: Source) -> bool:
     """Whether a source that is given as the DEM holds features, and no raster."""
     try:
-        return form_of(source) != "raster"
+        if form_of(source) == "raster":
+            return False
+        # A GeoPackage's raster is its DEM, unless a layer of lines is named.
+        paths = [each.path for each in each_file(source) if not (each.held or each.layer)]
+        return not any(path.suffix.lower() in CONTAINERS and raster_layers(path) for path in paths)
     except InputError:
         # A zip of tiles may hold their outlines too, and a missing file is reported on opening.
         return False
