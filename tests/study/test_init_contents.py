@@ -14,6 +14,7 @@ from scipy.io import netcdf_file
 
 import landslip
 from landslip import InputError
+from landslip.factors.area import Area
 from landslip.study.init import repeats
 
 
@@ -174,6 +175,9 @@ def test_points_and_polygons_of_one_name_are_one_inventory_and_others_can_be_lis
         empty.init()
     assert empty.init(inventory=",".join(both))["inventory"] == {"path": both}
     assert len(empty.init(inventory="slides_*.shp")["inventory"]["path"]) == 3
+    empty.vector("slides_absence.shp", empty.slides.centroid.translate(200))
+    with pytest.raises(InputError, match="commas"):
+        empty.init(inventory="slides_*.shp")
 
 
 def test_a_raster_of_ids_is_the_inventory(empty):
@@ -216,7 +220,7 @@ def test_rasters_in_a_geopackage_and_netcdf_get_their_roles(empty):
     tables = empty.init()
     assert tables["area"] == {"dem": {"path": "all.gpkg", "layer": "dem"}}
     assert tables["inventory"] == {"path": "all.gpkg", "layer": "landslides"}
-    assert not landslip.Area(dem=empty.place("all.gpkg")).has_contours
+    assert not Area(dem=empty.place("all.gpkg")).has_contours
     assert list(empty.factors) == ["rain"]
     assert "CHECK: Mend what keeps these from being factors: chirps.nc" in empty.text
     assert "time = " in empty.text
@@ -235,6 +239,11 @@ def test_contours_are_the_dem_only_if_they_are_of_heights_and_no_raster_is(empty
     landslip.check(empty.path)
     assert empty.copy("dem.tif").init()["area"] == {"dem": "dem.tif"}
     assert list(empty.factors) == ["faults"]
+
+
+def test_an_outline_that_is_called_a_contour_is_no_dem(empty):
+    empty.copy("landslides.gpkg", "soil.tif").vector("contour.shp", [shapely.box(*empty.bounds)])
+    assert empty.init()["area"] == {"like": "soil.tif"}
 
 
 def test_spot_heights_go_with_the_contours(empty):

@@ -13,7 +13,7 @@ from landslip.io.crs import parse_crs
 from landslip.io.rasters import Raster, open_headers
 from landslip.io.source import Source
 from landslip.io.vectors import read_features
-from landslip.study.init.contours import choose_contours, may_be_contours
+from landslip.study.init.contours import choose_contours, is_named_contours, may_be_contours
 from landslip.study.init.finds import Find, titles
 from landslip.study.init.images import is_image
 from landslip.study.init.opening import is_direction, place_raster, settle_filler
@@ -39,7 +39,11 @@ def _choose_contours(finds: Sequence[Find]) -> list[Find]:
     layers = [find for find in finds if may_be_contours(find) and not find.is_table]
     _place(layers, finds)
     # Opening contours that cannot be used says why, which is better than a map with no terrain.
-    return choose_contours(finds) or [find for find in layers if "contours" in find.topics]
+    chosen = choose_contours(finds) or [find for find in layers if is_named_contours(find)]
+    for find in set(layers) - set(chosen):
+        # The others are placed later, on the grid, which tells more of their CRS.
+        find.options, find.guesses = {}, []
+    return chosen
 
 
 def _choose_rasters(finds: Sequence[Find], named: Sequence[Find]) -> list[Find]:

@@ -29,6 +29,15 @@ def may_be_contours(find: Find) -> bool:
     return not find.is_raster and not find.topics & others
 
 
+def is_named_contours(find: Find) -> bool:
+    """Whether a layer is called contours, and is not the polygon that French calls so."""
+    if "contours" not in find.topics or find.fault:
+        return "contours" in find.topics
+    return bool(
+        (shapely.get_dimensions(read_features(find.source, None).frame.geometry) == 1).any()
+    )
+
+
 def choose_contours(finds: Sequence[Find]) -> list[Find]:
     """The sheets of contours, then any spot heights that agree with them.
 

@@ -7,7 +7,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import shapely
 
 from landslip.errors import InputError, Repair
@@ -128,9 +127,7 @@ class Find:
     @property
     def dimension(self) -> int:
         """0 for points, 1 for lines and 2 for polygons: that of most features."""
-        return 2 - int(
-            np.bincount(2 - shapely.get_dimensions(self.frame.geometry.to_numpy())).argmax()
-        )
+        return int(self.frame.geometry.map(shapely.get_dimensions).mode().max())
 
 
 def find_layers(folder: Path) -> list[Find]:

@@ -10,9 +10,11 @@ from landslip.io.source import Source
 from landslip.study.init.finds import Find, list_layers, new_find, titles
 
 
-def names_several(given: Any, folder: Path) -> bool:
-    """Whether a flag is a pattern or a list, all of whose files are meant."""
-    return given is not None and ("*" in str(given) or len(_items(given, folder)) > 1)
+def are_all_meant(given: Any, named: list[Find], folder: Path) -> bool:
+    """Whether a flag is a list, or a pattern that takes in nothing named as stable ground."""
+    if len(_items(given, folder)) > 1:
+        return True
+    return "*" in str(given) and not any("stable" in find.topics for find in named)
 
 
 def named_by(flag: str, given: Any, finds: list[Find], folder: Path) -> list[Find]:

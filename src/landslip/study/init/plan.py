@@ -28,7 +28,7 @@ from landslip.io.rasters import Raster, open_headers
 from landslip.study.init import opening
 from landslip.study.init.base import choose_dem, choose_like
 from landslip.study.init.finds import Find, find_layers
-from landslip.study.init.flags import named_by, names_several
+from landslip.study.init.flags import are_all_meant, named_by
 from landslip.study.init.from_rasters import propose_indices, propose_raster
 from landslip.study.init.from_vectors import propose_vector
 from landslip.study.init.images import is_image, scenes
@@ -89,9 +89,10 @@ def make_plan(folder: Path, given: dict[str, Any]) -> Plan:
     _open_all(others, grid, coverage.crs)
     others = [*spoken_for, *join_tiles(_without(others, spoken_for)), *([] if dem else base)]
     surveyed = named_survey(named["surveyed"])
-    if len(named["inventory"]) > 1 and names_several(given["inventory"], folder):
-        named["inventory"] = [Find.joining(named["inventory"])]
-    inventory = choose_inventory(_without(others, [surveyed]), named["inventory"], grid)
+    slides = named["inventory"]
+    if len(slides) > 1 and are_all_meant(given["inventory"], slides, folder):
+        slides = [Find.joining(slides)]
+    inventory = choose_inventory(_without(others, [surveyed]), slides, grid)
     plan = Plan(base, bool(dem), inventory, surveyed)
     _check_roles(plan, coverage, grid)
     landslides = landslides_in(inventory, grid) if inventory else np.empty(0, object)

@@ -22,5 +22,6 @@ def no_grid(finds: Sequence[Find]) -> InputError:
             f'({path.as_posix()!r}), label="...", x="...", y="..."), with the names of its '
             "columns of 0 and 1 and of coordinates in metres."
         )
-    problems += [f"{find.title}: {find.fault}" for find in finds if find.is_raster and find.fault]
+    broken = [find for find in finds if find.fault and not (find.is_table or find.is_paperwork)]
+    problems += [f"{find.title}: {find.fault}" for find in broken]
     return InputError(*problems[:6])

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -69,14 +69,13 @@ def _kind(find: Find, *, by_year: bool) -> Hashable:
     return form, find.topics, words, years, find.listed.band, find.listed.layer
 
 
-def _joined(group: list[Find]) -> Iterator[Find]:
+def _joined(group: list[Find]) -> list[Find]:
     if len(group) > 1 and lie_side_by_side(group):
         with suppress(InputError):
             joined = Find.joining(group)
             joined.guesses.append("These files lie side by side, and are taken as one layer.")
-            yield joined
-            return
-    yield from group
+            return [joined]
+    return group
 
 
 def _box(find: Find) -> shapely.Geometry:
