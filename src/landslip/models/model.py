@@ -15,6 +15,7 @@ from landslip.errors import InputError
 from landslip.factor import Factor
 from landslip.models.drawing import Drawing, deal, draw_rows
 from landslip.models.encoding import BY_CLASS, Column, Encoding, bare_columns
+from landslip.models.gaps import fill_gaps
 from landslip.models.learner import Coding, Learner
 from landslip.models.predictor import Predictor
 from landslip.models.scorer import Member, OwnPrediction, Scorer, classify
@@ -104,7 +105,9 @@ class Model(ClassifierMixin, FactorEstimator):
         else:
             self.tuned_ = self._best_settings(values, rows, counts)
             drawn, weights = self._draw(rows, classes, class_counts)
-            columns = encoding(values.take(drawn, axis=1), classes.take(drawn, axis=1))
+            random = np.random.default_rng(self.random_state)
+            filled = fill_gaps(self.factors_, values, rows, random).take(drawn, axis=1)
+            columns = encoding(filled, classify(self.factors_, filled, encoding.classed))
             predictor = self._teach(columns, rows.iloc[drawn], weights)
         self.scorer_ = Scorer(self.factors_, (Member(encoding, predictor),))
         return self
