@@ -56,7 +56,7 @@ def test_a_raster_of_few_whole_numbers_must_say_what_it_is(tmp_path, ground, val
     [
         (PLANE + 0.25, "not whole numbers"),
         (np.arange(1, 2001).reshape(40, 50), "looks like an ID"),
-        (CODES + np.int32(2**25), "seven digits"),
+        (CODES + np.float32(2**25), "32-bit floats"),
     ],
 )
 def test_what_cannot_be_classes_is_refused(tmp_path, ground, values, message):

@@ -77,8 +77,12 @@ def demo(
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder of your layers.")],
     dem: Annotated[str | None, _layer("The DEM. A band is FILE:NUMBER.")] = None,
-    inventory: Annotated[str | None, _layer("The landslides. A layer is FILE:NAME.")] = None,
-    surveyed: Annotated[str | None, _layer("The ground that was searched for them.")] = None,
+    inventory: Annotated[
+        str | None, _layer("The landslides. A layer is FILE:NAME. Put commas between files.")
+    ] = None,
+    surveyed: Annotated[
+        str | None, _layer("The ground that was searched for them, or `all`.")
+    ] = None,
     protocol: Protocol = None,
 ) -> None:
     """Look at the layers in a folder, and write a study file there."""

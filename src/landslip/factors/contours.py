@@ -13,6 +13,7 @@ from landslip.io import crs as crss
 from landslip.io.contours import GEOMETRY, Linework, read_linework
 from landslip.io.datasets import raster_layers
 from landslip.io.files import CONTAINERS, each_file, fingerprint, form_of
+from landslip.io.heights import DEEPEST_M, HIGHEST_M, METRES
 from landslip.io.source import Source
 from landslip.io.vectors import counted_repair
 from landslip.terrain import transects
@@ -20,8 +21,6 @@ from landslip.terrain.transects import Crossings
 
 MAX_VERTICES = 20_000_000
 
-_METRES = {"m": 1.0, "ft": 0.3048, "us-ft": 1200 / 3937}
-_DEEPEST_M, _HIGHEST_M = -11_100, 9_000
 _CELL_SIZES_M = (0.5, 1, 2, 5, 10, 15, 20, 25, 30)
 # A transect meets contours at any angle, so it finds them this much further apart than they are.
 _OBLIQUITY = 1.4
@@ -152,7 +151,7 @@ def _metres_per_unit(sheet: Linework) -> float:
             f'say what its heights are in. Write {{ path = "{source.name}", z_unit = "ft" }}, '
             'or "m".'
         )
-    return _METRES[source.z_unit or "m"]
+    return METRES[source.z_unit or "m"]
 
 
 def _heights_of_lines(sheet: Linework) -> tuple[str, Array]:
@@ -187,7 +186,7 @@ def _sound_lines(
     if np.isnan(interval):
         raise InputError(f"{name}: all its contours have one height. Give the right column as `z`.")
     levels, halves = _levels(heights[crossings.line], heights, interval)
-    if levels[0] < _DEEPEST_M or levels[-1] > _HIGHEST_M:
+    if levels[0] < DEEPEST_M or levels[-1] > HIGHEST_M:
         raise InputError(
             f"{name} has contours from {levels[0]:,.0f} to {levels[-1]:,.0f} m, as no place on "
             'Earth has. If they are in feet, add `z_unit = "ft"`.'

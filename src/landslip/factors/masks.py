@@ -28,7 +28,7 @@ def make_mask(
     key = fingerprint(source)
     layer = cache.layer("inside", key, dtype, dtype=dtype, fill=0)
     read = once(partial(open_mask, source, cache.grid))
-    repairs = cache.remember(lambda: read().repairs, "inside", key)
+    repairs = cache.remember(lambda: _repairs(read(), cache.grid), "inside", key)
     label = f"Reading {source.name}"
     if not all(map(layer.has, tiles)):
         mask = read()
@@ -59,6 +59,10 @@ def open_mask(source: Source, grid: Grid) -> Any:
         features.require_overlap(source, grid)
     none_here = Repair(source.name, "no polygon lies in the area")
     return replace(features, repairs=(*features.repairs, none_here))
+
+
+def _repairs(mask: Any, grid: Grid) -> list[Repair]:
+    return [*mask.repairs, *(mask.datum_repairs(grid) if isinstance(mask, Raster) else [])]
 
 
 def _marked(raster: Raster, grid: Grid, tile: Window) -> Array:

@@ -8,7 +8,7 @@ from landslip.io.bands import Band
 from landslip.io.crs import parse_crs
 from landslip.io.rasters import Raster
 
-_METRES = {"m": 1.0, "ft": 0.3048, "us-ft": 1200 / 3937, "dm": 0.1, "cm": 0.01, "mm": 0.001}
+METRES = {"m": 1.0, "ft": 0.3048, "us-ft": 1200 / 3937, "dm": 0.1, "cm": 0.01, "mm": 0.001}
 # These match the start of a unit's name, which may go on with "above sea level" or a datum.
 _SPELLINGS = {
     "us-ft": r"u ?s (survey )?(foot|feet|ft)|(foot|feet|ft) ?us|survey (foot|feet)",
@@ -19,7 +19,7 @@ _SPELLINGS = {
     "mm": r"mm|millimet(re|er)s?",
 }
 _UNSTATED = ("", "unknown", "unspecified", "undefined", "none")
-_DEEPEST_M, _HIGHEST_M = -11_100, 9_000
+DEEPEST_M, HIGHEST_M = -11_100, 9_000
 
 
 def metres_per_unit(dem: Raster) -> float:
@@ -46,7 +46,7 @@ def check_heights(dem: Raster) -> list[Repair]:
         )
     factor = metres_per_unit(dem)
     low, high = dem.low * factor, dem.high * factor
-    if low < _DEEPEST_M or high > _HIGHEST_M:
+    if low < DEEPEST_M or high > HIGHEST_M:
         raise InputError(
             f"{dem.name} has heights from {low:,.0f} to {high:,.0f} m, as no place on Earth has. "
             'If they are in feet, add `z_unit = "ft"`. If one of these values marks missing data, '
@@ -54,7 +54,7 @@ def check_heights(dem: Raster) -> list[Repair]:
         )
     if low < high and not all(band.source.z_unit for band in dem.bands):
         _doubt_heights(dem)
-    unit = next((name for name, size in _METRES.items() if _is_same_unit(size, factor)), None)
+    unit = next((name for name, size in METRES.items() if _is_same_unit(size, factor)), None)
     name = {"ft": "feet", None: f"units of {factor:g} m"}.get(unit, unit)
     return [] if factor == 1 else [Repair(dem.name, f"heights converted from {name} to metres")]
 
@@ -75,7 +75,7 @@ def _doubt_heights(dem: Raster) -> None:
 
 def _stated_unit_m(band: Band) -> float | None:
     if band.source.z_unit:
-        return _METRES[band.source.z_unit]
+        return METRES[band.source.z_unit]
     words = " ".join(re.findall(r"[^\W_]+", band.unit.lower()))
     if words in _UNSTATED:
         return band.crs_unit_m
@@ -86,12 +86,12 @@ def _stated_unit_m(band: Band) -> float | None:
             f'{band.source.name} says that its values are in "{band.unit}", which is no unit of '
             f"height that landslip knows. If it is a DEM, {remedy}"
         )
-    if band.crs_unit_m and not _is_same_unit(band.crs_unit_m, _METRES[unit]):
+    if band.crs_unit_m and not _is_same_unit(band.crs_unit_m, METRES[unit]):
         raise InputError(
             f'{band.source.name} says that its heights are in "{band.unit}", but its CRS has them '
             f"in units of {band.crs_unit_m:.4g} m. To say which is right, {remedy}"
         )
-    return _METRES[unit]
+    return METRES[unit]
 
 
 def _is_same_unit(one_m: float, other_m: float) -> bool:

@@ -41,7 +41,7 @@ def read_patches(source: Source, grid: Grid, *, every_value: bool) -> Features:
     if min(marks) < 0 or (numbered and not (raster.whole and _is_sparse(raster))):
         raise _refusal(source, raster, "")
     placed = []
-    for band in raster.bands:
+    for band in raster.bands_without_fillers:
         patches, values = _trace(band)
         if len(patches):
             frame = geopandas.GeoDataFrame({"value": values}, geometry=patches)
@@ -101,7 +101,8 @@ def _strips(band: Band) -> Iterator[tuple[int, Array]]:
 
 
 def _is_sparse(raster: Raster) -> bool:
-    marked = sum(int((cells > 0).sum()) for band in raster.bands for _, cells in _strips(band))
+    bands = raster.bands_without_fillers
+    marked = sum(int((cells > 0).sum()) for band in bands for _, cells in _strips(band))
     return marked <= _LARGEST_SHARE * sum(band.window.cells for band in raster.bands)
 
 

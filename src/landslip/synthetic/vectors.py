@@ -10,6 +10,7 @@ from pyproj import Transformer
 
 from landslip.compiled import Array
 from landslip.grid import Grid, Window
+from landslip.io.exports import writes_geopackage
 from landslip.synthetic import features, relief, rivers, rule
 from landslip.synthetic.noise import Box, scatter
 from landslip.synthetic.rasters import NOTICE
@@ -78,6 +79,7 @@ VECTORS: dict[str, Callable[[Grid, int], Features]] = {
 }
 
 
+@writes_geopackage
 def write(path: Path, grid: Grid, geometries: Array, columns: dict[str, Array]) -> None:
     """Write a GeoPackage, moving the geometries to the grid's coordinates."""
     # Cutting a polygon at the area's edge can leave several parts.
