@@ -326,3 +326,10 @@ def test_the_users_columns_are_kept_and_not_mistaken_for_ours(tmp_path):
 def test_a_geopackages_own_ids_are_kept(tmp_path):
     source = write_vector(tmp_path / "a.gpkg", POINTS[:3], fid=[11, 25, 90])
     assert list(read_inventory(source, GRID).frame["fid"]) == [11, 25, 90]
+
+
+def test_coded_groups_pass_only_if_each_gives_the_sizes_of_its_landslides(tmp_path):
+    kinds, volumes = np.resize(["st", "ot"], 40), np.arange(40) * 7.0
+    assert len(read_inventory(table(tmp_path, TYPE=kinds, LSVOL=volumes), GRID).frame) == 40
+    assert '"TYPE"' in question(table(tmp_path, TYPE=kinds, LSVOL=volumes * (kinds == "st")))
+    assert '"TYPE"' in question(table(tmp_path, TYPE=kinds, soil_depth=volumes))

@@ -69,7 +69,7 @@ def test_all_landslides_in_one_class(area, run):
     landslides, geology = (
         gpd.read_file(area / f"{name}.gpkg") for name in ("landslides", "geology")
     )
-    joined = landslides.sjoin(geology, predicate="within")
+    joined = landslides.sjoin(geology, predicate="within").drop(columns="index_right")
     results, _ = run(inventory={"path": joined[joined["unit"] == joined["unit"].mode()[0]]})
     classes = results.tables["classes"].query("factor == 'geology'")
     assert (classes["woe"] > 0).sum() == 1
@@ -77,21 +77,22 @@ def test_all_landslides_in_one_class(area, run):
 
 
 @pytest.mark.parametrize(
-    ("name", "values"),
-    [("slide", "YN"), ("label", [1, -1]), ("kind", ["slide", "non-landslide"]), ("Flag", [0, 1])],
+    ("name", "values"), [("slide", "YN"), ("label", [1, -1]), ("Flag", [0, 1])]
 )
 def test_stable_points_in_an_inventory_are_never_taken_for_landslides(area, run, name, values):
     points = gpd.read_file(area / "landslides.gpkg").centroid.to_frame("geometry")
     points[name] = np.resize(list(values), len(points))
-    with pytest.raises(landslip.InputError, match=f'column "{name}"'):
+    with pytest.raises(landslip.InputError, match=f'"{name}".*label = '):
         run(inventory={"path": points})
+    points[name] = np.resize(["slide", "non-landslide"], len(points))
+    assert run(inventory={"path": points})[0].record["landslides"] == len(points) / 2
 
 
 @pytest.mark.parametrize("filler", [-999, -999.9, 9999])
 def test_an_undeclared_run_of_nines_is_not_taken_for_data(run, layer, filler):
     holed = layer(lambda dem: np.where(np.arange(dem.width) % 50 < 2, filler, dem.read(1)))
-    with pytest.raises(landslip.InputError, match=f"nodata = {filler}"):
-        run(factors={"height": {"raster": holed}})
+    cells = run(factors={"height": {"raster": holed}})[0].record["cells"]
+    assert cells["mapped"] == pytest.approx(0.96 * cells["area"], rel=0.01)
 
 
 def test_outlines_and_a_south_up_dem_give_the_samples_of_clean_files(area, tmp_path):

@@ -50,7 +50,8 @@ def doubts_about_columns(frame: Any, source: Source, *, alone: bool) -> list[str
             "If 1 means no landslide, add that and choose the rows with `where`."
         ]
     grouped = {name: _groups(frame[name]) for name in names}
-    doubtful = [name for name in names if _is_doubtful(name, grouped[name])]
+    measured = _measured_rows(frame)
+    doubtful = [name for name in names if _is_doubtful(name, grouped[name], measured)]
     if not doubtful:
         return []
     # The example of a remedy uses the column that says most.
@@ -156,7 +157,14 @@ def _groups(column: Any) -> Any:
     return texts.map(groups).astype(object).reindex(column.index)
 
 
-def _is_doubtful(name: str, groups: Any) -> bool:
+def _measured_rows(frame: Any) -> Any:
+    """Which rows give a length, a width or a volume. Stable ground has none to give."""
+    numbers = frame.select_dtypes("number")
+    sizes = numbers[[name for name in numbers if vocabulary.names_dimension(str(name))]]
+    return (sizes.loc[:, sizes.nunique() > _FEW_GROUPS] > 0).any(axis=1)
+
+
+def _is_doubtful(name: str, groups: Any, measured: Any) -> bool:
     counts = groups.value_counts()
     few = len(counts) <= _FEW_GROUPS
     counts = counts if few else counts[counts > 1]
@@ -173,7 +181,7 @@ def _is_doubtful(name: str, groups: Any) -> bool:
     plainly = counts[[group for group in named if group not in unknown]].sum()
     if plainly >= len(groups) / 4 and set(unknown) - set(named):
         return True
-    if vocabulary.names_trait(name):
+    if vocabulary.names_trait(name) or (measured.groupby(groups).mean() > 0.5).all():
         return False
     # Names and remarks are mostly different, whereas groups take in most rows.
     sorts = counts[counts > 1].head(_FEW_GROUPS).sum() >= 0.7 * groups.count()

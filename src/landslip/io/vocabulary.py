@@ -51,6 +51,7 @@ _TRAIT = re.compile(
     r"\b(age|ano|mes|dia|vol|road|river)\b|"
     r"[年月日省市县乡镇村]|时间|规模|岩性|诱[发因]|来源|面积|体积|[坡厚宽长高]度|坡向|险情|灾情|威胁|伤亡"
 )
+_DIMENSION = re.compile(r"length|width|depth|thick|vol\b|volum|ancho|largo|体积|方量|[厚宽长]度")
 _ACCURACY = re.compile(
     r"accura|precis|uncert|incert|exactit|genauig|\berror|\b(loc\w*|pos\w*|h) ?(acc|err)|精度|误差"
 )
@@ -100,6 +101,12 @@ def names_trait(name: str) -> bool:
     if is_verdict and "activ" not in words:
         return False
     return bool(_TRAIT.search(words)) or names_accuracy(name)
+
+
+def names_dimension(name: str) -> bool:
+    """Whether a column is named for a measure of the slid mass, not of a shape or of the ground."""
+    words = words_of(name)
+    return bool(_DIMENSION.search(words)) and not re.search("shape|slope|soil|flow|water|土", words)
 
 
 def names_accuracy(name: str) -> bool:
