@@ -13,11 +13,13 @@ from landslip.execution import Runner
 from landslip.factors.cache import Cache
 from landslip.factors.contour_dem import grid_contours
 from landslip.factors.contours import Contours, are_contours, read_contours
+from landslip.factors.coverage import cells_beyond
 from landslip.factors.grid_choice import grid_over
 from landslip.factors.ground import Elevation, Ground
 from landslip.factors.masks import make_mask
+from landslip.factors.water import without_water
 from landslip.grid import Grid, Window, enclose
-from landslip.io.crs import is_same, parse_crs
+from landslip.io.crs import datum_repairs, is_same, parse_crs
 from landslip.io.files import each_file, expand, fingerprint
 from landslip.io.heights import check_heights, metres_per_unit
 from landslip.io.layer import Layer
@@ -38,6 +40,8 @@ class Area(Settings):
     """Map only inside these polygons, or where this raster is 1."""
     exclude: Source | None = None
     """Do not map inside these polygons, such as lakes, or where this raster is 1."""
+    exclude_water: bool = True
+    """Do not map sea and lakes that show in the DEM as large, dead-flat stretches."""
     cell_size_m: float | None = Field(default=None, gt=0)
     """The side of a cell in metres. By default it is the DEM's."""
     crs: str | None = None
@@ -87,12 +91,18 @@ def prepare_ground(area: Area, cache_folder: Path, runner: Runner) -> Ground:
     key = (base, bool(area.dem), masks)
     mask = cache.layer("area", *key, dtype="uint8", fill=0)
     find = partial(_find_cells, area, raster, cache, elevation, mask)
-    found = cache.remember(find, "area", *key)
+    found = cache.remember(find, "area-cells", *key)
     tiles = tuple(Window(*tile) for tile in found["tiles"])
     if not all(map(mask.has, tiles)):
         find()
-    repairs = tuple(found["repairs"])
-    return Ground(cache, mask, tiles, Window(*found["window"]), found["cells"], elevation, repairs)
+    window, repairs = Window(*found["window"]), tuple(found["repairs"])
+    ground = Ground(
+        cache, mask, tiles, window, found["cells"], elevation, repairs, found["uncovered"]
+    )
+    # Between contours a plain can come out level, so there that proves nothing.
+    if elevation and area.exclude_water and isinstance(raster, Raster):
+        return without_water(ground, area.base[0].name)
+    return ground
 
 
 def mask_layer(source: Source, ground: Ground) -> tuple[Layer, tuple[Repair, ...]]:
@@ -116,6 +126,9 @@ def _find_cells(
     if isinstance(raster, Raster):
         raster.require_clear_nodata()
         repairs += check_heights(raster) if elevation else []
+        repairs += raster.datum_repairs(cache.grid)
+    else:
+        repairs += datum_repairs(raster.name, raster.crs, cache.grid.crs, cache.grid.bounds)
     if not is_same(raster.bounds, raster.crs, cache.grid.crs):
         grid_name = f"{parse_crs(cache.grid.crs).name} with {cache.grid.cell_size_m:g} m cells"
         repairs.append(Repair(raster.name, f"reprojected to {grid_name}"))
@@ -137,9 +150,16 @@ def _find_cells(
             f"no cell is left to map: {raster.name} has no data{limits}. "
             "Look at these layers together in a GIS."
         )
-    if boundary and (gaps := sum(result[2] for result in results)):
+    gaps = beyond = 0
+    if area.boundary:
+        gaps, beyond = sum(result[2] for result in results), cells_beyond(area.boundary, cache.grid)
+    if gaps:
         repairs.append(Repair(raster.name, "cells inside the boundary with no data left out", gaps))
+    if beyond:
+        what = "cells inside the boundary but beyond its edge left out"
+        repairs.append(Repair(raster.name, what, beyond))
     return {
+        "uncovered": gaps + beyond,
         "tiles": [tile for tile, *_ in used],
         "cells": sum(cells for _, cells, _, _ in used),
         "window": enclose(window for _, _, window, _ in used),

@@ -1,6 +1,6 @@
 """The study area on its grid: all that a recipe needs besides its own files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from landslip.compiled import Array
@@ -33,6 +33,10 @@ class Ground:
     """The number of cells to map."""
     elevation: Elevation | None = None
     repairs: tuple[Repair, ...] = ()
+    uncovered_cells: int = 0
+    """The cells inside the boundary that the DEM does not cover."""
+    water_cells: int = 0
+    """The cells of sea and lakes, which are not among those to map."""
 
     @property
     def grid(self) -> Grid:
@@ -47,7 +51,13 @@ class Ground:
 
     def dem(self, halo: int | None = 0) -> Layer:
         """The DEM, ready to be read up to `halo` cells around the area, or with `None` anywhere."""
+        return self.dem_in(self.tiles_near(halo))
+
+    def dem_in(self, windows: Iterable[Window]) -> Layer:
+        """The DEM, ready to be read in these windows."""
         if self.elevation is None:
             raise InputError("this factor needs a DEM. Give one as `dem` under [area].")
+        size = self.cache.runner.tile_size
+        tiles = sorted({tile for window in windows for tile in self.grid.tiles(size, window)})
         layer, align = self.elevation.layer, self.elevation.align
-        return self.cache.make("Aligning the DEM", layer, align, self.tiles_near(halo))
+        return self.cache.make("Aligning the DEM", layer, align, tiles)
