@@ -20,7 +20,7 @@ from landslip.factors.defaults import default_factors
 from landslip.models.catalog import named_model
 from landslip.models.drawing import Drawing
 from landslip.models.model import Model
-from landslip.validation.bootstrap import draw_blocks, interval, mean_over_folds, resampled_auc
+from landslip.validation.bootstrap import draw_blocks, interval, mean_over_folds, resample
 from landslip.validation.measures import Ranking
 from landslip.validation.samples import Samples
 from landslip.validation.schemes import Scheme
@@ -106,9 +106,9 @@ def held_out_index(model, samples, split):
 
 def score(predict, samples, splits):
     """The mean held-out AUC, and its value in each resample of the blocks."""
-    draws = draw_blocks(samples.rows["block"].max() + 1, SEED)
+    draws = draw_blocks(samples.rows["cluster"].max() + 1, SEED)
     parts = [(predict(samples, split), samples.rows.iloc[split.test]) for split in splits]
-    resampled = np.array([resampled_auc(index, rows, draws) for index, rows in parts])
+    resampled = [resample(index, rows, draws) for index, rows in parts]
     return np.mean([Ranking.of(*part).auc for part in parts]), mean_over_folds(resampled)
 
 

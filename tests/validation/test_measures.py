@@ -7,7 +7,7 @@ from papers import is_sound, printed
 from scipy import stats
 from sklearn import metrics
 
-from landslip.validation.bootstrap import draw_blocks, resampled_auc
+from landslip.validation.bootstrap import draw_blocks, resample
 from landslip.validation.measures import (
     Ranking,
     confusion_measures,
@@ -77,7 +77,7 @@ def scored_rows(seed, size=200):
     random = np.random.default_rng(seed)
     slid, weights = np.arange(size) % 3 == 0, random.uniform(0.1, 5, size)
     index = np.round(np.clip(random.normal(0.4 + 0.2 * slid, 0.2), 0, 1), 1).astype(np.float32)
-    columns = {"score_weight": weights, "area": weights, "block": random.integers(0, 9, size)}
+    columns = {"score_weight": weights, "area": weights, "cluster": random.integers(0, 9, size)}
     return index, pd.DataFrame({"label": slid, **columns})
 
 
@@ -95,9 +95,9 @@ def test_measures_equal_scikit_learns_with_ties_and_weights(seed):
 
 def test_the_bootstrap_equals_scoring_each_resample_afresh():
     (index, rows), draws = scored_rows(1), draw_blocks(9, seed=1)[:20]
-    weights = draws[:, rows["block"]] * rows["score_weight"].to_numpy()
+    weights = draws[:, rows["cluster"]] * rows["score_weight"].to_numpy()
     slow = [metrics.roc_auc_score(rows["label"], index, sample_weight=each) for each in weights]
-    np.testing.assert_allclose(resampled_auc(index, rows, draws), slow)
+    np.testing.assert_allclose(resample(index, rows, draws).auc, slow)
 
 
 def test_rank_tests_equal_scipys():

@@ -1,9 +1,14 @@
 """The AUC under a bootstrap over spatial blocks."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from landslip.compiled import Array, kernel
+from landslip.validation.clustering import LEAST_CLUSTERS
 
 RESAMPLES = 1000
 
@@ -14,9 +19,17 @@ def draw_blocks(blocks: int, seed: int) -> Array:
     return random.multinomial(blocks, np.full(blocks, 1 / blocks), RESAMPLES).astype(float)
 
 
-def resampled_auc(index: Array, rows: pd.DataFrame, draws: Array) -> Array:
-    """The AUC of each resample, or NaN where it lacks landslides or stable ground."""
-    present, blocks = np.unique(rows["block"], return_inverse=True)
+class Resampled(NamedTuple):
+    """A fold in each resample."""
+
+    auc: Array
+    """NaN where the resample lacks landslides or stable ground."""
+    size: Array
+    """Its landslides, over those of the fold itself."""
+
+
+def resample(index: Array, rows: pd.DataFrame, draws: Array) -> Resampled:
+    present, blocks = np.unique(rows["cluster"], return_inverse=True)
     slid, weights = np.array(rows["label"], bool), np.array(rows["score_weight"], float)
     # Wins between each pair of blocks are counted once, and a resample is then two products.
     wins, order = np.zeros((len(present), len(present))), np.argsort(index)
@@ -25,12 +38,27 @@ def resampled_auc(index: Array, rows: pd.DataFrame, draws: Array) -> Array:
     draws = draws[:, present]
     landslides, stable = (draws @ np.bincount(blocks, weights * side) for side in (slid, ~slid))
     won, pairs = ((draws @ wins) * draws).sum(axis=1), landslides * stable
-    return np.asarray(np.divide(won, pairs, out=np.full(len(draws), np.nan), where=pairs > 0))
+    auc = np.divide(won, pairs, out=np.full(len(draws), np.nan), where=pairs > 0)
+    return Resampled(auc, landslides / weights[slid].sum())
 
 
-def mean_over_folds(resampled: Array) -> Array:
-    """Each resample's mean AUC over the folds in which it has one, from (folds, resamples)."""
-    return np.asarray(pd.DataFrame(resampled).mean())
+def mean_over_folds(folds: Sequence[Resampled]) -> Array:
+    """Each resample's mean AUC. A fold counts by its size, or a sliver could stand for it all."""
+    aucs, sizes = (np.array(each) for each in zip(*folds, strict=True))
+    totals = (sizes * ~np.isnan(aucs)).sum(axis=0)
+    return np.asarray(np.nansum(aucs * sizes, axis=0) / np.where(totals > 0, totals, np.nan))
+
+
+def widening(sizes: Array, *, crossed: bool) -> float:
+    """How much further the AUC strays than its resamples of clusters of these sizes do.
+
+    Student's t allows for a spread that is itself a guess. Where folds are `crossed`, two clusters
+    that are alike by luck each teach the model that scores the other, which doubles the variance.
+    """
+    # Clusters of unequal size count as fewer (Kish), down to where t would say nothing at all.
+    clusters = max(sizes.sum() ** 2 / (sizes @ sizes), min(len(sizes), LEAST_CLUSTERS), 2)
+    variance = clusters / (clusters - 1) * (2 if crossed else 1)
+    return float(stdtrit(clusters - 1, 0.975) / 1.96 * np.sqrt(variance))
 
 
 def interval(resampled: Array) -> tuple[float, float]:

@@ -15,7 +15,13 @@ from landslip.execution import Runner
 from landslip.models.drawing import Drawing
 from landslip.models.model import Model, count_landslides
 from landslip.models.scorer import Scorer
-from landslip.validation.bootstrap import draw_blocks, interval, mean_over_folds, wilson_interval
+from landslip.validation.bootstrap import (
+    draw_blocks,
+    interval,
+    mean_over_folds,
+    widening,
+    wilson_interval,
+)
 from landslip.validation.measures import CURVE_STEPS
 from landslip.validation.published import Published, draw_as_published, published_trial
 from landslip.validation.rank_tests import friedman, mean_ranks, wilcoxon
@@ -62,7 +68,7 @@ class Comparison:
         for name in self.trials:
             held_out = summaries.loc[name, "held_out", "mean"]
             row: dict[str, Any] = {"model": name, "auc": held_out["auc"]}
-            row["auc_low"], row["auc_high"] = interval(self._resampled[name])
+            row["auc_low"], row["auc_high"] = interval(self._resampled[name].clip(0, 1))
             if self.scored_landslides < _ENOUGH_TO_RESAMPLE:
                 low, high = wilson_interval(row["auc"], self.scored_landslides)
                 row["auc_low"], row["auc_high"] = (
@@ -137,8 +143,7 @@ class Comparison:
     @cached_property
     def scored_landslides(self) -> int:
         """The independent landslides that any split holds out."""
-        tests = np.unique(np.concatenate([split.test for split in self.splits]))
-        return count_landslides(self.samples.rows.iloc[tests])
+        return count_landslides(self._scored_rows)
 
     def held_out(self, name: str) -> tuple[Floats, Samples]:
         """The first repeat's held-out rows, each with the index of the fit that never saw it."""
@@ -159,10 +164,20 @@ class Comparison:
 
     @cached_property
     def _resampled(self) -> dict[str, Array]:
-        return {
-            name: mean_over_folds(np.array([trial.resampled_auc for trial in trials]))
+        resampled = {
+            name: mean_over_folds([trial.resampled for trial in trials if trial.resampled])
             for name, trials in self.trials.items()
         }
+        if self.samples.clustering is None:
+            return resampled
+        sizes = self._scored_rows.query("label").groupby("cluster")["score_weight"].sum()
+        gain = widening(sizes.to_numpy(), crossed=len(self.first_repeat) > 1)
+        aucs = self.fold_auc.mean()
+        return {name: aucs[name] + gain * (each - aucs[name]) for name, each in resampled.items()}
+
+    @cached_property
+    def _scored_rows(self) -> pd.DataFrame:
+        return self.samples.rows.iloc[np.unique(np.concatenate([s.test for s in self.splits]))]
 
     def _difference(self, first: str, second: str) -> dict[str, Any]:
         low, high = interval(self._resampled[first] - self._resampled[second])
@@ -197,7 +212,7 @@ def cross_validate(
     keep_all: bool = False,
 ) -> Comparison:
     """Score each model on each split. Fits are kept for the first repeat, or for all."""
-    draws = draw_blocks(samples.rows["block"].max() + 1, seed)
+    draws = draw_blocks(samples.rows["cluster"].max() + 1, seed)
     task = partial(_trial, samples, draws, keep_all)
     return Comparison(samples, splits, for_each("Validating", task, models, splits, runner))
 

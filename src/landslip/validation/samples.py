@@ -11,7 +11,14 @@ from landslip.errors import InputError, suggest
 from landslip.factor import Factor
 from landslip.models.model import count_landslides, count_rows
 from landslip.models.scorer import classify
-from landslip.validation.blocks import resampling_blocks
+from landslip.validation.blocks import RESAMPLING_BLOCKS, anchors, resampling_blocks
+from landslip.validation.clustering import (
+    LEAST_CLUSTERS,
+    Clustering,
+    cluster_blocks,
+    measure_clustering,
+)
+from landslip.validation.expectation import expected_landslides, landslide_parts
 from landslip.weights.counts import Counts
 from landslip.weights.table import factors_of, table_of, values_of
 
@@ -26,6 +33,7 @@ class Samples:
     label : whether the cell slid.
     group : the same for all cells of a landslide, and for landslides that share a cell.
     block : a patch of land, in which groups stay whole.
+    cluster : what the bootstrap resamples. It is the block, unless the landslides are clustered.
     area : the cells that the row stands for.
     weight : its weight in training. For a stable row that is its area.
     score_weight : its weight in scores, which no sampling rule changes.
@@ -37,6 +45,8 @@ class Samples:
     rows: pd.DataFrame
     exact_counts: tuple[Counts, ...] | None = None
     """The class counts of every surveyed cell, not only of those in the sample."""
+    clustering: Clustering | None = None
+    """How the landslides cluster, if they do."""
 
     @classmethod
     def from_table(
@@ -90,7 +100,17 @@ class Samples:
         return Samples(self.factors, np.hstack([self.values, other.values]), rows).with_blocks()
 
     def with_blocks(self) -> "Samples":
-        return replace(self, rows=self.rows.assign(block=resampling_blocks(self.rows)))
+        """With the columns `block` and `cluster`, and the clustering that they follow."""
+        rows = self.rows.assign(block=resampling_blocks(self.rows))
+        if "x" in rows:
+            classes, everywhere = list(self.classes), np.ones(len(rows), bool)
+            expected = expected_landslides(rows, classes, everywhere)
+            found = measure_clustering(anchors(rows), landslide_parts(rows), expected)
+            if found:
+                count = min(max(found.places, LEAST_CLUSTERS), RESAMPLING_BLOCKS)
+                rows = rows.assign(cluster=cluster_blocks(rows, count))
+                return replace(self, rows=rows, clustering=found)
+        return replace(self, rows=rows.assign(cluster=rows["block"]), clustering=None)
 
     @property
     def slid(self) -> Array:
@@ -104,9 +124,12 @@ class Samples:
     @property
     def counts(self) -> Sequence[Counts]:
         """Each factor's class counts, exact where they are known."""
-        return self.exact_counts or count_rows(
-            self.factors, classify(self.factors, self.values), self.rows
-        )
+        return self.exact_counts or count_rows(self.factors, self.classes, self.rows)
+
+    @property
+    def classes(self) -> Array:
+        """The class of each value, as (factors, rows)."""
+        return classify(self.factors, self.values)
 
     @property
     def table(self) -> pd.DataFrame:

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from pydantic import Field, model_validator
+from scipy.spatial import KDTree
 
 from landslip.compiled import Array
 from landslip.errors import InputError
@@ -14,6 +16,8 @@ from landslip.validation.blocks import anchors, side_for, squares
 from landslip.validation.samples import Samples
 
 BLOCKS_PER_FOLD = 5
+MOST_BUFFERED = 0.2
+"""The share of the training landslides that a buffer may cost, unless the user sets it."""
 _ONLY_FOR = {
     "training_share": ("holdout",),
     "block_m": ("spatial",),
@@ -29,6 +33,7 @@ class Split(NamedTuple):
     test: Array
     repeat: int = 0
     fold: int = 0
+    buffer_m: float = 0.0
 
 
 class Scheme(Settings):
@@ -42,19 +47,19 @@ class Scheme(Settings):
     repeats: int = Field(default=1, ge=1, le=200)
     """How often to split afresh."""
     block_m: float | None = Field(default=None, ge=1e-6)
-    """The side of a block. By default, five blocks with landslides go to each fold."""
-    buffer_m: float = Field(default=0, ge=0)
-    """Train on no row this near to a held-out row."""
+    """The side of a block. By default five blocks with landslides go to each fold, or fewer and
+    larger ones if the landslides are clustered."""
+    buffer_m: float | None = Field(default=None, ge=0)
+    """Train on no row this near to a held-out row. By default, spatial folds of clustered
+    landslides take it from the clusters' size, and others have none."""
     training_share: float = Field(default=0.7, gt=0, lt=1)
     """For `holdout`: the share of landslides and of stable cells to train on."""
 
     @model_validator(mode="after")
     def _refuse_what_has_no_effect(self) -> Self:
         for key, schemes in _ONLY_FOR.items():
-            if (
-                getattr(self, key) != Scheme.model_fields[key].default
-                and self.scheme not in schemes
-            ):
+            is_given = getattr(self, key) not in (0, Scheme.model_fields[key].default)
+            if is_given and self.scheme not in schemes:
                 raise InputError(f'`{key}` has no effect on scheme = "{self.scheme}". Remove it.')
         return self
 
@@ -65,15 +70,21 @@ class Scheme(Settings):
         for repeat in range(self.repeats):
             random = np.random.default_rng([seed, repeat])
             for fold, test in enumerate(self._held_out(samples, random)):
-                train = self._clear_of(samples, test)
-                splits.append(Split(np.flatnonzero(train), np.flatnonzero(test), repeat, fold))
+                train, buffer_m = self._clear_of(samples, test)
+                sides = np.flatnonzero(train), np.flatnonzero(test)
+                splits.append(Split(*sides, repeat, fold, buffer_m))
                 self._check_split(samples, splits[-1])
         return splits
 
     def block_side_m(self, samples: Samples) -> float:
         """`block_m`, or the size chosen for these samples."""
-        wanted = max(min(BLOCKS_PER_FOLD * self.folds, samples.landslides // 2), self.folds)
-        return self.block_m or side_for(anchors(samples.rows), samples.slid, wanted)
+        wanted = min(BLOCKS_PER_FOLD * self.folds, samples.landslides // 2)
+        if samples.clustering:
+            # A few spare blocks let the folds come out even.
+            wanted = min(wanted, max(samples.clustering.places, self.folds + 2))
+        return self.block_m or side_for(
+            anchors(samples.rows), samples.slid, max(wanted, self.folds)
+        )
 
     def _held_out(self, samples: Samples, random: np.random.Generator) -> Iterator[Array]:
         rows = samples.rows
@@ -90,12 +101,16 @@ class Scheme(Settings):
             folds = deal(groups, events, self.folds, random)
         yield from (folds == fold for fold in range(self.folds))
 
-    def _clear_of(self, samples: Samples, test: Array) -> Array:
-        """The rows that may train. A landslide that reaches into the buffer goes whole."""
-        if not self.buffer_m:
-            return ~test
+    def _clear_of(self, samples: Samples, test: Array) -> tuple[Array, float]:
+        """The rows that may train, and the buffer. A landslide that reaches into it goes whole."""
+        buffer_m = self.buffer_m or 0.0
+        if self.buffer_m is None and self.scheme == "spatial" and samples.clustering:
+            buffer_m = _affordable(samples.clustering.radius_m, samples, test)
+        if not buffer_m:
+            return ~test, 0.0
         places, groups = samples.rows[["x", "y"]].to_numpy(), samples.rows["group"].to_numpy()
-        return ~np.isin(groups, groups[near(places, places[test], self.buffer_m)])
+        too_near = near(places[~test], places[test], buffer_m)
+        return ~test & ~np.isin(groups, groups[~test][too_near]), buffer_m
 
     def _check(self, samples: Samples) -> None:
         if self.scheme in ("test", "time"):
@@ -113,6 +128,16 @@ class Scheme(Settings):
                     f"fold {split.fold + 1} has no {side} {lacking}. Under [validation], choose "
                     'fewer `folds`, a smaller `block_m` or `buffer_m`, or scheme = "spatial".'
                 )
+
+
+def _affordable(buffer_m: float, samples: Samples, test: Array) -> float:
+    """The buffer, or a narrower one if it would cost too many of the training landslides."""
+    rows = samples.rows[samples.slid & ~test]
+    if rows.empty or not test.any():
+        return 0.0
+    tree = KDTree(samples.rows.loc[test, ["x", "y"]])
+    distances = pd.Series(tree.query(rows[["x", "y"]])[0]).groupby(rows["group"].to_numpy()).min()
+    return min(buffer_m, 0.99 * float(distances.quantile(MOST_BUFFERED, interpolation="lower")))
 
 
 def require_landslides(count: int, folds: int) -> None:

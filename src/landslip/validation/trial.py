@@ -10,7 +10,7 @@ from landslip.compiled import Array, Floats
 from landslip.models.model import Model
 from landslip.models.scorer import Scorer
 from landslip.models.smooth import AHP
-from landslip.validation.bootstrap import resampled_auc
+from landslip.validation.bootstrap import Resampled, resample
 from landslip.validation.measures import Ranking, measure
 from landslip.validation.samples import Samples
 from landslip.validation.schemes import Split
@@ -22,7 +22,7 @@ class Trial:
 
     scorer: Scorer | None
     held_out_index: Floats
-    resampled_auc: Array | None
+    resampled: Resampled | None
     measures: dict[str, dict[str, float]] = field(default_factory=dict)
     curves: dict[str, dict[str, Array]] = field(default_factory=dict)
     tuned: dict[str, Any] = field(default_factory=dict)
@@ -65,7 +65,7 @@ def run_trial(
     return Trial(
         fitted.scorer_ if keep_scorer else None,
         indices["held_out"],
-        None if draws is None else resampled_auc(indices["held_out"], test.rows, draws),
+        None if draws is None else resample(indices["held_out"], test.rows, draws),
         {
             stage: measure(indices[stage], part.rows, rankings[stage], threshold)
             for stage, part in parts.items()
