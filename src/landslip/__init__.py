@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from landslip.report import figures as figures
     from landslip.report.results import Results as Results
     from landslip.study.apply import apply as apply
+    from landslip.study.comparing import compare as compare
+    from landslip.study.comparing import sample as sample
     from landslip.study.demo import write_demo as write_demo
     from landslip.study.explain import explain as explain
     from landslip.study.file import read_study as read_study
@@ -22,9 +24,7 @@ if TYPE_CHECKING:
     from landslip.study.run import run as run
     from landslip.study.schema import Study as Study
     from landslip.study.steps import check as check
-    from landslip.study.steps import compare as compare
     from landslip.study.steps import make_factors as make_factors
-    from landslip.study.steps import sample as sample
     from landslip.study.steps import write_factors as write_factors
     from landslip.validation.samples import Samples as Samples
     from landslip.weights.estimator import ClassWeights as ClassWeights
@@ -39,7 +39,7 @@ _HOMES = {
     "Study": "study.schema",
     "apply": "study.apply",
     "check": "study.steps",
-    "compare": "study.steps",
+    "compare": "study.comparing",
     "explain": "study.explain",
     "init": "study.init.draft",
     "load_model": "mapping.saved",
@@ -47,7 +47,7 @@ _HOMES = {
     "named_model": "models.catalog",
     "read_study": "study.file",
     "run": "study.run",
-    "sample": "study.steps",
+    "sample": "study.comparing",
     "write_demo": "study.demo",
     "write_factors": "study.steps",
 }

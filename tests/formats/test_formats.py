@@ -22,3 +22,9 @@ def test_a_model_file_gives_what_it_gave_when_it_was_saved(path):
     scorers = filter(None, (model.scorer, model.folds, model.applicability))
     found = [scorer(model.typical[:, :8]) for scorer in scorers]
     np.testing.assert_allclose(found, saved, atol=2e-3)
+
+
+def test_a_model_file_of_format_2_keeps_the_land_that_nobody_searched():
+    stretches = landslip.load_model(HERE / "lr-2.landslip").empty_stretches
+    west_and_east, y = np.array([497_500, 502_500]), np.full(2, 4_200_000)
+    assert stretches.holds(west_and_east, y, None).tolist() == [False, True]

@@ -10,6 +10,7 @@ from studies import small_study
 
 import landslip
 from landslip.mapping import archive
+from landslip.mapping.archive import FORMAT_VERSION
 
 pytestmark = pytest.mark.usefixtures("no_report")
 
@@ -53,7 +54,9 @@ def test_a_file_cut_short_or_with_a_flipped_bit_is_called_damaged(saved, tmp_pat
 
 def test_a_newer_format_asks_for_an_upgrade(saved):
     files = entries(saved)
-    files["model.json"] = json.dumps(json.loads(files["model.json"]) | {"version": 2})
+    files["model.json"] = json.dumps(
+        json.loads(files["model.json"]) | {"version": FORMAT_VERSION + 1}
+    )
     with pytest.raises(landslip.InputError, match="Upgrade"):
         landslip.load_model(rewritten(saved, files))
 

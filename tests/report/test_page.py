@@ -114,7 +114,7 @@ def applied(results, study, tmp_path_factory):
 
 def test_an_applied_model_gets_a_report_that_claims_no_test(applied):
     text = Page(applied).text
-    assert "has not been tested against landslides here" in text
+    assert "has not been scored here" in text
     assert "AUC" not in text
     assert "Screening" not in text
 

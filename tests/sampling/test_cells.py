@@ -85,7 +85,7 @@ def test_every_balakot_landslide_is_used_with_or_without_a_cell_centre(real_data
     folder = real_data / "balakot"
     study = landslip.Study(
         area={"dem": folder / "AW3D30.tif"},
-        inventory={"path": folder / "landslides.shp"},
+        inventory={"path": folder / "landslides.shp", "outlines": "source"},
         factors={"slope": {"terrain": "slope"}},
     )
     rows = landslip.sample(study, cache=tmp_path).rows.query("label")

@@ -36,6 +36,8 @@ def shrunken(tables, folder):
         tables["models"].get(learner, {}).update(settings)
     tables["area"].pop("cell_size_m", None)
     tables["sampling"]["stable_sample"] = 1500
+    # Half of so small an area has little ground a kilometre from every landslide.
+    tables["sampling"]["buffer_m"] = min(tables["sampling"].get("buffer_m", 0), 400)
     tables["validation"] |= {"folds": 2, "repeats": 1}
     tables["validation"]["published"]["repeats"] = 1
     tables["map"]["uncertainty"] = False

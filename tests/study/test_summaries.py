@@ -146,7 +146,8 @@ def test_check_counts_the_landslides_and_says_why_some_are_left_out(area, tmp_pa
     assert command("check", study_file(area, tmp_path)) == 0
     printed = capsys.readouterr().out
     assert "40,000 cells" in printed
-    assert "150 landslides read, 150 usable\nNo problem" in printed
+    assert "150 landslides read, 150 usable\n" in printed
+    assert "No problem" in printed
     points = gpd.read_file(area / "landslides.gpkg").representative_point()
     edge = points.x[:50].median()
     moved = pd.concat([points[:50], points[50:].translate(20_000), points[:1]], ignore_index=True)

@@ -196,7 +196,7 @@ def test_an_inventory_of_half_the_area_is_called_out(rich, tmp_path):
     landslides = gpd.read_file(rich / "landslides.gpkg")
     west = landslides[landslides.centroid.x < landslides.total_bounds[::2].mean()]
     study = causal_study(rich, inventory={"path": west}, models={"compare": ["woe"]})
-    assert "coverage" in cautions(landslip.run(study, tmp_path))
+    assert "no evidence" in cautions(landslip.run(study, tmp_path))
 
 
 def test_balakots_later_landslides_are_scored_and_said_to_lie_elsewhere(real_data, tmp_path):

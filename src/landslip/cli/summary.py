@@ -10,6 +10,7 @@ from rich.table import Table
 from landslip.errors import Repair
 from landslip.io.folder import UNPROVEN
 from landslip.report.results import Results
+from landslip.report.wording import percent
 from landslip.study.counts import Checked
 
 _SCORES = {"auc": "held-out AUC", "auc_random": "random folds", "auc_as_published": "as published*"}
@@ -33,9 +34,10 @@ def summarise(results: Results) -> None:
     if "zones" in results.tables:
         top = results.zones.iloc[-1]
         line = f'Main map: {top["model"]}. Its "{top["name"]}" zone is '
-        line += f"{top['area_share']:.0%} of the land"
+        line += f"{percent(top['area_share'])} of the land"
         if "held_out_landslide_share" in top:
-            line += f", and caught {top['held_out_landslide_share']:.0%} of landslides it never saw"
+            caught = percent(top["held_out_landslide_share"])
+            line += f", and caught {caught} of landslides it never saw"
         console.print(f"{line}.")
     for finding in record.get("findings", []):
         if finding["caution"]:
@@ -105,25 +107,20 @@ def summarise_sites(table: pd.DataFrame) -> None:
             console.print(f"  {parts[name]:+.2f}  {name} = {shown}")
     if len(table) > _MOST_SITES:
         zones = table["zone_name"].value_counts()
-        names = [name for name in (*table.attrs["zones"][::-1], "not mapped") if name in zones]
-        counts = ", ".join(f"{zones[name]:,} {name}" for name in names)
+        names = dict.fromkeys([*table.attrs["zones"][::-1], *zones.index])
+        counts = ", ".join(f"{zones[name]:,} {name}" for name in names if name in zones)
         console.print(f"Of all {len(table):,} sites, each by its worst zone: {counts}.")
 
 
 def _shares(site: pd.Series, zones: Sequence[str]) -> str:
     shares = {name: site[f"share_zone_{zone}"] for zone, name in enumerate(zones, start=1)}
     shares = dict(reversed(shares.items())) | {"not mapped": site["share_not_mapped"]}
-    text = ", ".join(f"{_percent(share)} {name}" for name, share in shares.items() if share > 0)
+    text = ", ".join(f"{percent(share)} {name}" for name, share in shares.items() if share > 0)
+    if (doubted := site.get("share_no_evidence", 0)) > 0:
+        text += f"; {percent(doubted)} has no evidence for its low zone"
     if (unlike := site.get("share_unlike_training", 0)) > 0:
-        text += f"; {_percent(unlike)} is unlike the training data"
+        text += f"; {percent(unlike)} is unlike the training data"
     return text
-
-
-def _percent(share: float) -> str:
-    """A part never reads as none, nor as all."""
-    if share < 0.005:
-        return "under 1%"
-    return "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
 def _console() -> Console:

@@ -24,6 +24,8 @@ class Legend:
     labels: Sequence[str]
     unit: str = ""
     band: int = 1
+    worst: Literal["highest", "lowest"] | None = None
+    """Which cell stands for several in a coarser picture, if a reader could be reassured by it."""
 
     def paint(self, cells: NDArray[Any]) -> NDArray[np.uint8]:
         """The red, green, blue and opacity of each cell. Those with no data are clear."""

@@ -13,32 +13,46 @@ import shapely
 from rasterio.windows import Window, subdivide
 
 from landslip.io.attributes import USERS_DATE, distinct
-from landslip.io.exports import GEOPACKAGE
+from landslip.io.exports import GEOPACKAGE, writes_geopackage
+from landslip.io.legend import Legend
 
 SHEET_CELLS = 2048
 """Zones are traced in squares of this side, which bounds the memory and the size of a polygon."""
 SHAPES = ("points", "lines", "polygons")
+_MARKED = 100
 
 
-def write_zone_polygons(path: Path, zones: Path, names: Sequence[str]) -> None:
-    """A polygon for each patch of cells that share a zone and their edges."""
+@writes_geopackage
+def write_zone_polygons(
+    path: Path, zones: Path, names: Sequence[str], no_evidence: Legend | None = None
+) -> None:
+    """A polygon for each patch of cells that share a zone and their edges.
+
+    Those that `no_evidence`, a raster beside the zones, marks get its label as their name.
+    """
     with rasterio.open(zones) as raster:
         whole = Window(0, 0, raster.width, raster.height)
         for sheet in subdivide(whole, SHEET_CELLS, SHEET_CELLS):
             cells = raster.read(1, window=sheet)
             if not cells.any():
                 continue
+            if no_evidence:
+                with rasterio.open(zones.parent / no_evidence.file) as marks:
+                    cells[np.isin(marks.read(1, window=sheet), no_evidence.values)] += _MARKED
             traced = rasterio.features.shapes(
                 cells, cells > 0, transform=raster.window_transform(sheet)
             )
             outlines, codes = zip(*traced, strict=True)
-            numbers, polygons = np.array(codes, np.int32), _polygons(outlines)
+            marked, numbers = np.divmod(np.array(codes, np.int32), _MARKED)
             table = {"zone": numbers, "name": np.array(names, object)[numbers - 1]}
-            frame = gpd.GeoDataFrame(table, geometry=polygons, crs=raster.crs.to_wkt())
+            if no_evidence:
+                table["name"][marked > 0] = no_evidence.labels[0]
+            frame = gpd.GeoDataFrame(table, geometry=_polygons(outlines), crs=raster.crs.to_wkt())
             frame["area_m2"] = frame.area
             frame.to_file(path, layer=path.stem, append=path.exists(), **GEOPACKAGE)
 
 
+@writes_geopackage
 def write_landslides(path: Path, landslides: Any) -> list[str]:
     """A layer for each of `SHAPES` that there is, with the user's columns. Gives their names."""
     frame = landslides.drop(columns="date", errors="ignore").rename(columns={USERS_DATE: "date"})

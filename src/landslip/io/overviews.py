@@ -5,6 +5,9 @@ from pathlib import Path
 import numpy as np
 import rasterio
 from numpy.typing import NDArray
+from rasterio.windows import Window, subdivide
+
+_PIECE = 2048
 
 
 def read_overview(path: Path, longest: int, band: int = 1) -> NDArray[np.float32]:
@@ -13,8 +16,33 @@ def read_overview(path: Path, longest: int, band: int = 1) -> NDArray[np.float32
     GDAL takes the cells from the file's nearest overview, so the whole is never read.
     """
     with rasterio.open(path) as raster:
-        scale = min(longest / max(raster.shape), 1)
-        shape = tuple(max(round(side * scale), 1) for side in raster.shape)
+        shape = _reduced(raster.shape, longest)
         cells: NDArray[np.float32] = raster.read(band, out_shape=shape, out_dtype="float32")
         cells[cells == raster.nodata] = np.nan
     return cells
+
+
+def read_worst(path: Path, longest: int, band: int, *, highest: bool) -> NDArray[np.float32]:
+    """As `read_overview`, but each cell has the highest or lowest of those centred in it."""
+    pick = np.fmax if highest else np.fmin
+    with rasterio.open(path) as raster:
+        worst = np.full(_reduced(raster.shape, longest), np.nan, np.float32)
+        rows, columns = (
+            (2 * np.arange(side) + 1) * reduced // (2 * side)
+            for side, reduced in zip(raster.shape, worst.shape, strict=True)
+        )
+        for piece in subdivide(Window(0, 0, raster.width, raster.height), _PIECE, _PIECE):
+            cells = raster.read(band, window=piece, out_dtype="float32")
+            cells[cells == raster.nodata] = np.nan
+            down, across = piece.toslices()
+            down, row_starts = np.unique(rows[down], return_index=True)
+            across, column_starts = np.unique(columns[across], return_index=True)
+            cells = pick.reduceat(pick.reduceat(cells, row_starts), column_starts, axis=1)
+            part = worst[down[0] : down[-1] + 1, across[0] : across[-1] + 1]
+            pick(part, cells, out=part)
+    return worst
+
+
+def _reduced(shape: tuple[int, int], longest: int) -> tuple[int, ...]:
+    scale = min(longest / max(shape), 1)
+    return tuple(max(round(side * scale), 1) for side in shape)

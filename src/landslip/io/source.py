@@ -1,5 +1,6 @@
 """Where a layer comes from, and how to read it."""
 
+import math
 import os
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -100,6 +101,11 @@ class Source(Settings):
             return path
         items = [each.model_dump(mode=info.mode, exclude_none=True) for each in self.listed]
         return [item if len(item) > 1 else item["path"] for item in items]
+
+    @field_serializer("nodata", when_used="json")
+    def _nan_as_text(self, nodata: float | None) -> float | str | None:
+        """JSON has no NaN, and null would read back as a key that was left out."""
+        return nodata if nodata is None or math.isfinite(nodata) else str(nodata)
 
     @field_validator("encoding")
     @classmethod

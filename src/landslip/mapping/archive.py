@@ -17,7 +17,8 @@ from landslip.errors import InputError
 from landslip.models.predictor import require
 
 FORMAT = "landslip model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 2 added fields that have defaults, so version 1 needs no migration."""
 MAX_UNPACKED_BYTES = 1 << 30
 _MAX_HEADER_BYTES = 1 << 25
 _HEADER = "model.json"

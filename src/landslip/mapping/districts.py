@@ -16,6 +16,7 @@ from landslip.io.source import Source
 from landslip.io.vectors import counted_repair, read_polygons
 from landslip.mapping.coverage import Pieces, covers, pieces_by_tile
 from landslip.mapping.maps import ZoneMap
+from landslip.mapping.no_evidence import IN_LOW_ZONE, NoEvidenceMap
 from landslip.weights.table import label_of
 
 MAX_DISTRICTS = 50_000
@@ -70,7 +71,11 @@ class Districts(Source):
 
 
 def district_table(
-    districts: Districts, zoned: ZoneMap, ground: Ground, events: pd.DataFrame | None
+    districts: Districts,
+    zoned: ZoneMap,
+    ground: Ground,
+    events: pd.DataFrame | None,
+    marked: NoEvidenceMap | None = None,
 ) -> tuple[pd.DataFrame, tuple[Repair, ...]]:
     """A row for each zone of each district. `area_share` is of the district's mapped land.
 
@@ -84,12 +89,14 @@ def district_table(
         for tile, pieces in pieces_by_tile(named.polygons, grid, runner.tile_size)
         if tile in mapped
     ]
-    sums = np.zeros((len(named.names), 2, zones))
+    sums = np.zeros((len(named.names), 3, zones))
     for owners, found in runner.map(
-        "Summing by district", partial(_sum_tile, zoned.layer, zones), tasks
+        "Summing by district",
+        partial(_sum_tile, zoned.layer, marked.layer if marked else None, zones),
+        tasks,
     ):
         np.add.at(sums, owners, found)
-    cells, landslides = sums[:, 0].round(_DIGITS), sums[:, 1].round(_DIGITS)
+    cells, landslides, doubted = sums.round(_DIGITS).swapaxes(0, 1)
     land = cells.sum(axis=1, keepdims=True)
     mapped_share = land[:, 0] * grid.cell_size_m**2 / shapely.area(named.polygons)
     table = pd.DataFrame(
@@ -104,6 +111,8 @@ def district_table(
     )
     if events is not None:
         table["landslides"] = landslides.ravel()
+    if marked:
+        table["no_evidence_share"] = (doubted / np.where(land > 0, land, np.nan)).ravel()
     table["mapped_share"] = np.repeat(mapped_share.round(6).clip(0, 1), zones)
     unmapped = counted_repair(districts, "districts that hold no mapped land", land == 0)
     return table, (*named.repairs, *unmapped)
@@ -123,14 +132,17 @@ def _landslides_by_tile(
 
 
 def _sum_tile(
-    layer: Layer, count: int, task: tuple[Window, Pieces, tuple[Array, Array]]
+    layer: Layer, marks: Layer | None, count: int, task: tuple[Window, Pieces, tuple[Array, Array]]
 ) -> tuple[Array, Array]:
-    """Each piece's district, and its cells and its landslides in each zone."""
+    """Each piece's district, and its cells, landslides and cells of no evidence in each zone."""
     tile, pieces, events = task
     zones, landslides = layer.read(tile).ravel(), np.bincount(*events, minlength=tile.cells)
+    doubted = marks.read(tile).ravel() == IN_LOW_ZONE if marks else np.zeros(tile.cells, bool)
     owners, sums = [], []
     for cover in covers(pieces, layer.grid, tile):
-        weights = cover.amounts, cover.amounts * landslides[cover.cells]
+        weights = [
+            cover.amounts * each for each in (1, landslides[cover.cells], doubted[cover.cells])
+        ]
         owners.append(cover.owner)
         sums.append([np.bincount(zones[cover.cells], each, count + 1)[1:] for each in weights])
-    return np.array(owners, np.int64), np.reshape(sums, (-1, 2, count))
+    return np.array(owners, np.int64), np.reshape(sums, (-1, 3, count))

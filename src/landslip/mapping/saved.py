@@ -20,6 +20,8 @@ from landslip.models.catalog import PREDICTORS
 from landslip.models.encoding import Encoding
 from landslip.models.predictor import require
 from landslip.models.scorer import Member, Scorer
+from landslip.validation.empty_stretches import EmptyStretches
+from landslip.validation.lattice import Lattice
 from landslip.weights.table import values_of
 
 
@@ -39,6 +41,10 @@ class SavedModel:
     """The fold models, for the uncertainty."""
     applicability: Scorer | None = None
     """Gives how unlike the training data a cell is."""
+    empty_stretches: EmptyStretches | None = None
+    """The land that it may have learned as stable only because nobody looked there."""
+    beats_chance: bool = True
+    """False if its held-out score could not be told from chance."""
 
     def __post_init__(self) -> None:
         require(isinstance(self.name, str) and self.cell_size_m > 0, "a name and a cell size")
@@ -51,6 +57,7 @@ class SavedModel:
             require(isinstance(self.recipe(factor.name), dict), "a recipe for each factor")
         for other in (self.folds, self.applicability):
             require(other is None or other.factors == self.factors, "one set of factors")
+        require(isinstance(self.empty_stretches, EmptyStretches | None), "empty stretches")
         require(self.typical.ndim == 2 and self.typical.dtype == np.float32, "float32 values")
         require(len(self.typical) == len(self.factors) and self.typical.size, "typical values")
 
@@ -71,6 +78,16 @@ class SavedModel:
 
 def load_model(path: str | os.PathLike[str]) -> SavedModel:
     """Open a `model.landslip`. A damaged file raises `InputError`, and no file can run code."""
-    parts = (Scorer, Member, Encoding, Factor, Zones, Dissimilarity, *PREDICTORS)
+    parts = (
+        Scorer,
+        Member,
+        Encoding,
+        Factor,
+        Zones,
+        Dissimilarity,
+        EmptyStretches,
+        Lattice,
+        *PREDICTORS,
+    )
     model: SavedModel = read_archive(Path(path), SavedModel, parts)
     return model

@@ -32,14 +32,8 @@ def zone_table(zone_map: ZoneMap) -> pd.DataFrame:
     )
 
 
-def zone_record(
-    zone_map: ZoneMap, events: pd.DataFrame, held_out: Ranking, *, same_ground: bool
-) -> pd.DataFrame:
-    """`zone_table`, with the landslides of the inventory and those that the model never saw.
-
-    Fold models have scales of their own, so on the same ground their held-out index is cut at the
-    zones' shares of the land. On other ground it is cut at the zones' own values.
-    """
+def landslide_table(zone_map: ZoneMap, events: pd.DataFrame) -> pd.DataFrame:
+    """`zone_table`, with the landslides of the inventory in each zone."""
     table, surveyed = zone_table(zone_map), zone_map.surveyed_cells
     zones = zone_map.layer.at(events["row"].to_numpy(), events["column"].to_numpy())
     landslides, weighed, cells = (
@@ -50,10 +44,6 @@ def zone_record(
             events["score_weight"] > 0,
         )
     )
-    if same_ground:
-        land_above = 1 - np.append(0, np.cumsum(surveyed)) / surveyed.sum()
-    else:
-        land_above = np.array([1, *held_out.land[held_out.above(np.array(zone_map.zones.cuts))], 0])
     ratios, precision, auc = zone_measures(surveyed, weighed)
     return table.assign(
         surveyed_share=surveyed / surveyed.sum(),
@@ -61,11 +51,28 @@ def zone_record(
         landslides=landslides,
         landslide_share=weighed / weighed.sum(),
         frequency_ratio=ratios,
-        held_out_land_share=0 - np.diff(land_above),
-        held_out_landslide_share=0 - np.diff(held_out.caught(land_above)),
         frequency_ratio_precision=precision,
         zone_auc=auc,
     )
+
+
+def zone_record(
+    zone_map: ZoneMap, events: pd.DataFrame, held_out: Ranking, *, same_ground: bool
+) -> pd.DataFrame:
+    """`landslide_table`, with the landslides that the model never saw.
+
+    Fold models have scales of their own, so on the same ground their held-out index is cut at the
+    zones' shares of the land. On other ground it is cut at the zones' own values.
+    """
+    table, surveyed = landslide_table(zone_map, events), zone_map.surveyed_cells
+    if same_ground:
+        land_above = 1 - np.append(0, np.cumsum(surveyed)) / surveyed.sum()
+    else:
+        land_above = np.array([1, *held_out.land[held_out.above(np.array(zone_map.zones.cuts))], 0])
+    place = table.columns.get_loc("frequency_ratio") + 1
+    table.insert(place, "held_out_land_share", 0 - np.diff(land_above))
+    table.insert(place + 1, "held_out_landslide_share", 0 - np.diff(held_out.caught(land_above)))
+    return table
 
 
 def map_table(maps: Mapping[str, IndexMap], rows: Array, columns: Array) -> pd.DataFrame:

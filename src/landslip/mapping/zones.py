@@ -39,6 +39,11 @@ class Zones:
         require(len(self.cuts) + 1 == len(self.names) <= MAX_ZONES, "a name for each zone")
         require(np.isfinite(self.cuts).all() and (np.diff(self.cuts) >= 0).all(), "rising cuts")
 
+    @property
+    def low(self) -> int:
+        """The number of zones that read as safe: those below the middle."""
+        return len(self.names) // 2
+
     def __call__(self, index: Floats) -> Array:
         """The zone of each value, as uint8, with 0 for no data."""
         zones = (~np.isnan(index)).astype(np.uint8)

@@ -11,8 +11,7 @@ from bokeh.resources import Resources
 
 from landslip.compiled import Array, Floats
 from landslip.io.legend import Legend, codes_of
-from landslip.io.overviews import read_overview
-from landslip.report import legends, overlays, palette
+from landslip.report import legends, overlays, palette, views
 from landslip.report.plates import ranked_factors
 from landslip.report.results import Results
 
@@ -28,12 +27,12 @@ def explorer(results: Results) -> dict[str, Any]:
     plot = _plot(results)
     layers: list[dict[str, Any]] = []
     if (results.folder / legends.HILLSHADE.file).exists():
-        relief = _read(results, legends.HILLSHADE, _RELIEF_CELLS)
+        relief = views.read_view(results, legends.HILLSHADE, _longest(results, _RELIEF_CELLS))
         greys = codes_of(np.repeat(np.arange(1, 256, dtype=np.uint8), 3).reshape(-1, 3))
         _add_image(results, plot, "hillshade", np.nan_to_num(relief).astype(np.uint8), greys)
     for group, legend, cells in _layers(results):
         name = f"layer{len(layers)}"
-        codes, levels = _quantise(legend, _read(results, legend, cells))
+        codes, levels = _quantise(legend, cells)
         _add_image(results, plot, name, codes, codes_of(legend.paint(levels)[:, :3]))
         layers.append(
             {
@@ -43,32 +42,53 @@ def explorer(results: Results) -> dict[str, Any]:
                 "key": list(dict(zip(legend.labels, legend.colours, strict=True)).items())[:30],
                 "values": _describe(legend, levels),
                 "shape": codes.shape,
-                "reduced": codes.shape != results.grid.window.shape,
+                "mark": _mark(legend, cells, codes.shape != results.grid.window.shape),
             }
         )
     toggles = _add_overlays(results, plot)
     return {
         "library": Resources(mode="inline", components=["bokeh"], log_level="warn").js_raw,
         "toggles": toggles,
-        "data": {"plot": json_item(plot), "layers": layers, "bounds": results.grid.bounds},
+        "data": {
+            "plot": json_item(plot),
+            "layers": layers,
+            "bounds": results.grid.bounds,
+            "cells": results.grid.window.shape,
+        },
     }
 
 
-def _layers(results: Results) -> Iterator[tuple[str, Legend, int]]:
-    yield "Map", legends.zone_legend(results), _MAIN_CELLS
-    yield "Map", legends.index_legend(), _MAIN_CELLS
+def _layers(results: Results) -> Iterator[tuple[str, Legend, Floats]]:
+    """Each layer's group, legend and cells."""
+
+    def read(legend: Legend, cells: int) -> tuple[Legend, Floats]:
+        return legend, views.read_view(results, legend, _longest(results, cells))
+
+    zones = legends.zone_legend(results)
+    zoned = views.read_zones(results, zones, _longest(results, _MAIN_CELLS))
+    yield "Map", views.with_no_evidence(results, zones), zoned
+    yield "Map", *read(legends.index_legend(), _MAIN_CELLS)
     for legend in legends.trust_legends(results):
         if legend is not legends.DISSIMILARITY:
-            yield "Trust", legend, _TRUST_CELLS
+            cells = _MAIN_CELLS if legend is legends.APPLICABILITY else _TRUST_CELLS
+            yield "Trust", *read(legend, cells)
     share = min(_FACTOR_CELLS // len(results.factors), _TRUST_CELLS)
     for name in ranked_factors(results):
-        yield "Factors", legends.factor_legend(results, results.factor(name)), share
+        yield "Factors", *read(legends.factor_legend(results, results.factor(name)), share)
 
 
-def _read(results: Results, legend: Legend, cells: int) -> Floats:
-    grid = results.grid
-    longest = max(grid.window.shape) * math.sqrt(cells / grid.window.cells)
-    return read_overview(results.folder / legend.file, min(int(longest), _LONGEST), legend.band)
+def _longest(results: Results, cells: int) -> int:
+    """The longer side of a view that has about so many cells."""
+    window = results.grid.window
+    return min(int(max(window.shape) * math.sqrt(cells / window.cells)), _LONGEST)
+
+
+def _mark(legend: Legend, cells: Floats, is_reduced: bool) -> str:
+    """What stands before a value that may not be the cell's own."""
+    if is_reduced and legend.worst:
+        return "at worst "
+    is_binned = legend.kind == "steps" and len(np.unique(cells)) > _LEVELS
+    return "≈ " if is_reduced or is_binned else ""
 
 
 def _quantise(legend: Legend, cells: Floats) -> tuple[Array, Floats]:
@@ -77,6 +97,11 @@ def _quantise(legend: Legend, cells: Floats) -> tuple[Array, Floats]:
     No level spans two steps of the legend, so each cell keeps its colour.
     """
     known = ~np.isnan(cells)
+    if legend.kind == "ramp":
+        # The index is shown to two decimals, so those are its levels.
+        hundredths = np.rint(np.nan_to_num(cells).astype(float) * 100).clip(0, 100)
+        levels = np.linspace(0, 1, 101, dtype=np.float32)
+        return np.where(known, hundredths + 1, 0).astype(np.uint8), levels
     values = np.sort(cells[known]) if known.any() else np.zeros(1, np.float32)
     tops = np.unique(values)
     if len(tops) > _LEVELS:

@@ -8,11 +8,15 @@ from pathlib import Path
 from landslip.io.legend import Legend
 from landslip.io.outlines import write_landslides, write_zone_polygons
 from landslip.io.qgis import Entry, write_project, write_style
+from landslip.io.tracks import write_tracks
 from landslip.report import legends, palette
 from landslip.report.results import Results
 
 PROJECT = "landslip.qgs"
 _LANDSLIDES = Legend("landslides_used.gpkg", "Landslides", "classes", [1], [palette.INK], [""])
+_TRACKS = Legend(
+    "sources_and_tracks.gpkg", "Tracks, cut from long outlines", "classes", [1], [palette.RED], [""]
+)
 _SAMPLES = Legend(
     "samples.gpkg",
     "Samples",
@@ -36,7 +40,7 @@ def write_gis_files(results: Results) -> None:
         groups["Factors"][0] = replace(groups["Factors"][0], shown=True)
     styles: dict[Path, list[Entry]] = defaultdict(list)
     for entry in (entry for entries in groups.values() for entry in entries):
-        if entry.legend.band == 1 and entry.legend is not _LANDSLIDES:
+        if entry.legend.band == 1 and entry.legend not in (_LANDSLIDES, _TRACKS):
             styles[(results.folder / entry.legend.file).with_suffix(".qml")].append(entry)
     for path, entries in styles.items():
         write_style(path, entries)
@@ -48,13 +52,19 @@ def _main(results: Results) -> Iterator[Entry]:
     if results.landslides is not None:
         for shape in write_landslides(folder / _LANDSLIDES.file, results.landslides):
             yield Entry(_LANDSLIDES, True, shape, shape)
+    if results.outline_parts is not None and len(results.outline_parts):
+        for shape in write_tracks(folder / _TRACKS.file, results.outline_parts):
+            yield Entry(_TRACKS, False, shape, f"track_{shape}")
     if results.samples is not None:
         yield Entry(_SAMPLES, False, "points", "samples", "label")
     if (folder / legends.HILLSHADE.file).exists():
         yield Entry(legends.HILLSHADE, True, multiplied=True)
+    no_evidence = legends.NO_EVIDENCE if legends.has_no_evidence(results) else None
+    if no_evidence:
+        yield Entry(no_evidence, True)
     if results.record["settings"]["map"]["polygons"]:
         polygons = replace(zones, file="zones.gpkg", title="Zones as polygons")
-        write_zone_polygons(folder / polygons.file, folder / zones.file, zones.labels)
+        write_zone_polygons(folder / polygons.file, folder / zones.file, zones.labels, no_evidence)
         yield Entry(polygons, False, "polygons", "zones", "zone")
     yield Entry(zones, True)
     yield Entry(legends.index_legend())

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -15,6 +16,19 @@ from landslip.report.results import Results
 HILLSHADE = Legend(
     "hillshade.tif", "Hillshade", "ramp", (1, 200), ("#858585", "#ffffff"), ("shade", "light")
 )
+NO_EVIDENCE = Legend(
+    "no_evidence.tif",
+    "Low zones with no evidence",
+    "classes",
+    (1,),
+    (palette.NO_EVIDENCE,),
+    ("no evidence",),
+    worst="lowest",
+)
+
+
+def has_no_evidence(results: Results) -> bool:
+    return "no_evidence" in results.record["cells"]
 
 
 def significant(value: float, digits: int = 3) -> str:
@@ -45,7 +59,10 @@ def zone_legend(results: Results, model: str | None = None, zoning: int = 1) -> 
         file = f"maps/{file_stem(model)}.zones{zoning if zoning > 1 else ''}.tif"
         title = f"{model}: zones, zoning {zoning}" if zoning > 1 else f"{model}: zones"
     colours = palette.graded(palette.SUSCEPTIBILITY, len(names))
-    return Legend(file, title, "classes", range(1, len(names) + 1), colours, names)
+    if not results.beats_chance(model):
+        title += " (no better than chance)"
+    codes = range(1, len(names) + 1)
+    return Legend(file, title, "classes", codes, colours, names, worst="highest")
 
 
 def index_legend(model: str | None = None) -> Legend:
@@ -54,12 +71,14 @@ def index_legend(model: str | None = None) -> Legend:
     if model is not None:
         file, title = f"maps/{file_stem(model)}.tif", f"{model}: index"
     stops = (0, 0.25, 0.5, 0.75, 1)
-    return Legend(file, title, "ramp", stops, palette.SUSCEPTIBILITY, [f"{s:g}" for s in stops])
+    labels = [f"{stop:g}" for stop in stops]
+    return Legend(file, title, "ramp", stops, palette.SUSCEPTIBILITY, labels, worst="highest")
 
 
 def _steps(file: str, title: str, bounds: Sequence[float], band: int, order: int = 1) -> Legend:
     colours = palette.graded(palette.DOUBT, len(bounds) + 1)[::order]
-    return Legend(file, title, "steps", (*bounds, math.inf), colours, step_names(bounds), band=band)
+    legend = Legend(file, title, "steps", (*bounds, math.inf), colours, step_names(bounds))
+    return replace(legend, band=band, worst="highest" if order > 0 else "lowest")
 
 
 UNCERTAINTY = _steps("uncertainty.tif", "Standard error of the index", (0.025, 0.05, 0.1, 0.2), 1)
@@ -71,6 +90,7 @@ APPLICABILITY = Legend(
     (0, 1),
     (palette.DOUBT[-2], "#dedad0"),
     ("unlike the training data", "like the training data"),
+    worst="lowest",
 )
 DISSIMILARITY = _steps("applicability.tif", "Dissimilarity (over 1 is outside)", (0.5, 1, 2), 2)
 

@@ -29,7 +29,7 @@ def methods(results: Results) -> list[str]:
     return [
         f"{_area(results)} {_screening(results)}".strip(),
         _sampling(results, settings["sampling"]),
-        f"{_models(results)} {_validation(settings['validation'])}",
+        f"{_models(results)} {_validation(settings['validation'], results.record['validation'])}",
         _mapping(results, settings["map"]),
     ]
 
@@ -70,6 +70,8 @@ def _sampling(results: Results, rules: dict[str, Any]) -> str:
         f"{'weighed by its area' if by_area else 'counted once whatever its size'}. A uniform "
         f"sample of {stable:,} cells stood for the stable ground."
     )
+    if results.outline_parts is not None and (cut := len(results.outline_parts)):
+        text += f" Of {cut:,} long outlines, only the source was used, and not the track below it."
     phrases = {
         "ratio": "{:g} for each landslide cell",
         "buffer_m": "more than {:g} m from a training landslide",
@@ -112,19 +114,26 @@ def _setting(value: Any) -> str:
     return f"({', '.join(f'{key} {each}' for key, each in value.items())})"
 
 
-def _validation(rules: dict[str, Any]) -> str:
+def _validation(rules: dict[str, Any], chosen: dict[str, Any]) -> str:
     text = f"Performance was measured by {_SCHEMES[rules['scheme']].format(**rules)}"
     if "block_m" in rules:
         text += f" of {rules['block_m']:g} m"
     if rules["repeats"] > 1:
         text += f", repeated {rules['repeats']} times"
-    if rules["buffer_m"]:
-        text += f", with a buffer of {rules['buffer_m']:g} m"
+    if widest := max(chosen["buffers_m"]):
+        up_to = "" if rules.get("buffer_m") else "up to "
+        text += f", with a buffer of {up_to}{significant(widest)} m"
     text += (
         ". No landslide was divided between training and testing, and weights, scaling and tuning "
         "used training rows alone. The score is the mean held-out area under the ROC curve (AUC). "
         "Its 95% interval, and ties between models, come from a bootstrap over spatial blocks."
     )
+    if clustering := chosen["clustering"]:
+        text += (
+            " By Ripley's K of their residuals, the landslides amounted to about "
+            f"{clustering['places']:,} independent places. So whole clusters were resampled, and "
+            "the interval was widened for their number."
+        )
     if published := rules.get("published"):
         folds = published.get("folds")
         split = f"{folds} folds" if folds else f"{published['training_share']:.0%} for training"

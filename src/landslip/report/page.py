@@ -36,6 +36,7 @@ def write_report(results: Results) -> None:
         headlines=results.record["headlines"],
         cautions=results.record["cautions"],
         zones=results.zones.assign(colour=legends.zone_legend(results).colours).to_dict("records"),
+        no_evidence=legends.NO_EVIDENCE,
         elsewhere=summary.tested_elsewhere(results),
         explorer=exploring.result(),
         sections=body,

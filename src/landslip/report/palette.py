@@ -10,6 +10,7 @@ DOUBT = ("#ece7f2", "#c5b3db", "#8a62b3", "#431670")
 SIGNED = ("#2166ac", "#f7f7f7", "#bb1f2c")
 DIRECTION = ("#2f4b8f", "#5cb3c9", "#f5e08c", "#c8683f", "#2f4b8f")
 INK, MUTED, FAINT = "#1d2733", "#5d6875", "#c9ced4"
+NO_EVIDENCE = "#b08cc6"
 BLUE, RED = SIGNED[0], SIGNED[-1]
 
 # Okabe and Ito's colours, then three of Paul Tol's.

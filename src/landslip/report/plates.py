@@ -14,6 +14,7 @@ from landslip.report.figures.maps import KEY_ROW_PT, key_columns
 from landslip.report.figures.style import room_in, short
 from landslip.report.printing import Panel, Plate
 from landslip.report.results import Results
+from landslip.report.views import with_no_evidence
 from landslip.report.wording import ranked_models
 
 MOST_MAPS = 24
@@ -37,7 +38,8 @@ def rows_panel(draw: Draw, names: Sequence[object], width: float = 0, **margins:
 
 
 def main_map(results: Results) -> Plate:
-    panel = map_panel(results, figures.zone_map, 4.4, results.zones["name"].tolist())
+    names = with_no_evidence(results, legends.zone_legend(results)).labels
+    panel = map_panel(results, figures.zone_map, 4.4, names)
     panel = replace(panel, left=0.25, below=panel.below + 0.5)
     return Plate("zone_map", "", [panel], sharp=True)
 

@@ -38,6 +38,8 @@ class Results:
     """The contents of samples.gpkg, with x and y."""
     landslides: "gpd.GeoDataFrame | None" = None
     """The landslides that were used."""
+    outline_parts: "gpd.GeoDataFrame | None" = None
+    """The `source` and `track` of those whose outlines were cut."""
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -81,6 +83,12 @@ class Results:
             if rows.empty:
                 raise InputError(f'{name} has no {column} "{value}". {suggest(value, known)}')
         return rows
+
+    def beats_chance(self, model: str | None = None) -> bool:
+        """Whether the interval of a model's held-out AUC lies above 0.5."""
+        if "scores" not in self.tables:
+            return self.model is None or self.model.beats_chance
+        return bool(self.table("scores", model=model or self.main_model)["auc_low"].item() > 0.5)
 
     def zones_of(self, model: str | None = None, zoning: int = 1) -> pd.DataFrame:
         """A row per zone of any mapped model."""

@@ -20,6 +20,7 @@ from landslip.report.wording import (
     heading,
     leading_weight,
     listing,
+    percent,
 )
 from landslip.weights.formulas import WEIGHTS
 
@@ -83,6 +84,8 @@ def _data(results: Results) -> Iterator[Block]:
         text += (
             f" {parts['surveyed']} taken as searched for landslides, and used to learn and score."
         )
+    if "no_evidence" in km2:
+        text += f" {km2['no_evidence']} km² of the low zones rest on no evidence."
     yield text
     yield plates.inventory(results)
     repairs = [str(Repair(**each)) for each in record["repairs"]]
@@ -176,7 +179,7 @@ def _zones(results: Results) -> Iterator[Block]:
     columns = ["name", "index_from", "index_to", "area_km2", "area_share", "landslides"]
     columns += ["landslide_share", "frequency_ratio", "held_out_land_share"]
     table = results.zones[::-1].filter([*columns, "held_out_landslide_share"])
-    if "landslides" in table:
+    if "held_out_land_share" in table:
         yield (
             "“Landslides” and their frequency ratio count those that the map learned from, so they "
             "flatter it. “Unseen landslides” were each placed by a fit that never saw them."
@@ -207,10 +210,16 @@ def _districts(results: Results) -> Iterator[Block]:
         .fillna(0)
         .sort_values(list(names.index), ascending=False)
     )
-    totals = table.groupby("district")[table.filter(["area_km2", "landslides"]).columns].sum()
-    wide = totals.loc[shares.index].reset_index()
+    by_district = table.groupby("district")
+    totals = by_district[
+        table.filter(["area_km2", "landslides", "no_evidence_share"]).columns
+    ].sum()
+    wide = totals.join(by_district["mapped_share"].first()).loc[shares.index].reset_index()
     shown = tabulate("Districts: the share of each in each zone", "districts", wide)
-    parts = [[f"{share:.1%}" for share in row] for row in shares.head(MOST_ROWS).to_numpy()]
+    parts = [
+        [percent(share) if row.any() else "not mapped" for share in row]
+        for row in shares.head(MOST_ROWS).to_numpy()
+    ]
     yield replace(
         shown,
         headings=[*shown.headings, *names],

@@ -19,7 +19,7 @@ def headlines(results: Results) -> list[str]:
     if "scores" not in results.tables:
         applied = (
             f"The saved model {results.main_model} was applied with its own zone cuts. Nothing was "
-            "refitted, and the map has not been tested against landslides here."
+            "refitted, and the map has not been scored here."
         )
         return [*sentences, applied]
     return [*sentences, _score(results), *_drivers(results)]

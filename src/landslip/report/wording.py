@@ -6,6 +6,7 @@ from landslip.models.catalog import LEARNERS
 from landslip.report.results import Results
 from landslip.weights.formulas import WEIGHTS
 
+DO_NOT_ZONE = "Do not zone land with it."
 MOST_NAMED = 6
 """More models than this are not described one by one."""
 STAGES = {
@@ -28,6 +29,8 @@ _HEADINGS = {
     "width_m": "Width (m)",
     "cell_size_m": "Cell size (m)",
     "area_share": "Share of land",
+    "mapped_share": "Mapped",
+    "no_evidence_share": "Low with no evidence",
     "surveyed_share": "Share of surveyed land",
     "landslide_share": "Share of landslides",
     "held_out_land_share": "Land tested",

@@ -1,9 +1,10 @@
 """The study file's [inventory] and [sampling] tables."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, ValidationInfo, field_validator
 
+from landslip.errors import InputError
 from landslip.io.source import Source
 from landslip.models.drawing import Drawing
 
@@ -14,8 +15,12 @@ class Inventory(Source):
     It takes `path`, and the other keys of a file, directly.
     """
 
-    surveyed: Source | None = None
-    """Where people looked. Models learn and are scored only there, and map the whole area."""
+    surveyed: Source | Literal[True] | None = None
+    """Where people looked, or `true` if everywhere. Models learn and are scored only there, and map
+    the whole area. Left out, large stretches with no landslides are shown as "no evidence"."""
+    outlines: Literal["whole", "source"] = "whole"
+    """Whether an outline is the whole landslide, so that a long one is cut into source and track,
+    or is all source."""
     weight: Literal["landslide", "area"] = "landslide"
     """Whether each landslide counts once, or each of its cells does, as in the papers."""
     label: str | None = None
@@ -24,6 +29,21 @@ class Inventory(Source):
     """How far positions may be out: a number, or a column. Rows too far out are left out."""
     date: str | None = None
     """The column of dates or years, for a split in time."""
+
+    @field_validator("surveyed", mode="before")
+    @classmethod
+    def _true_or_file(cls, given: Any, info: ValidationInfo) -> Any:
+        if given is False:
+            raise InputError("leave it out, or give the file of the ground that was searched.")
+        if given is True or given is None:
+            return given
+        # Left to the union, each fault of a file would be told twice.
+        return Source.model_validate(given, context=info.context)
+
+    @property
+    def surveyed_area(self) -> Source | None:
+        """The file that limits the surveyed ground."""
+        return self.surveyed if isinstance(self.surveyed, Source) else None
 
 
 class Sampling(Drawing):

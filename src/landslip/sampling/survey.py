@@ -18,9 +18,10 @@ from landslip.io.inventory import read_inventory
 from landslip.io.layer import Layer
 from landslip.io.vectors import Features
 from landslip.sampling.cells import cells_of
+from landslip.sampling.outlines import cut_outlines
 from landslip.sampling.settings import Inventory
 
-_last_read: dict[object, tuple[Features, pd.DataFrame]] = {}
+_last_read: dict[object, "Survey"] = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +30,9 @@ class Survey:
 
     landslides: gpd.GeoDataFrame
     cells: pd.DataFrame
-    """A row for each `landslide` (its position in `landslides`) and cell (`row`, `column`)."""
+    """The `row` and `column` of each source cell, and its `landslide`'s position."""
+    parts: gpd.GeoDataFrame
+    """The `source` and `track` of each outline that was cut, under the index of `landslides`."""
     usable: Layer
     """1 on cells that are both mapped and surveyed."""
     by_area: bool
@@ -40,34 +43,48 @@ class Survey:
         """The same ground, with some of the landslides."""
         cells = self.cells[chosen[self.cells["landslide"]]].reset_index(drop=True)
         cells["landslide"] = (np.cumsum(chosen) - 1)[cells["landslide"]]
-        return replace(self, landslides=self.landslides[chosen], cells=cells)
+        landslides = self.landslides[chosen]
+        parts = self.parts[self.parts.index.isin(landslides.index)]
+        return replace(self, landslides=landslides, cells=cells, parts=parts)
 
 
 def find_landslides(inventory: Inventory, ground: Ground) -> Survey:
     """The inventory's landslides in the area. Each that is not there is counted."""
     columns = inventory.model_dump(include={"label", "date", "accuracy_m"})
-    key = fingerprint(inventory), *columns.values(), ground.grid
+    key = fingerprint(inventory), inventory.model_dump_json(), ground.mask.key
     # The checks read the inventory first, and a large one should not be read again.
-    if (found := _last_read.get(key)) is None:
-        features = read_inventory(inventory, ground.grid, **columns)
-        found = features, cells_of(np.asarray(features.frame.geometry), ground.grid)
+    if (survey := _last_read.get(key)) is None:
+        survey = _on_grid(read_inventory(inventory, ground.grid, **columns), inventory, ground)
         _last_read.clear()
-        _last_read[key] = found
-    features, cells = found
-    survey = Survey(
-        features.frame, cells, ground.mask, inventory.weight == "area", features.repairs
+        _last_read[key] = survey
+    elsewhere = "outside the area" + (" or on water" if ground.water_cells else "")
+    return _within(survey, ground.mask, inventory.name, elsewhere)
+
+
+def _on_grid(features: Features, inventory: Inventory, ground: Ground) -> Survey:
+    """Every landslide with the cells of its source."""
+    frame, repairs = features.frame, features.repairs
+    shapes = frame.geometry.to_numpy().copy()
+    to_cut = inventory.outlines == "whole" and ground.elevation is not None
+    parts = cut_outlines(shapes if to_cut else shapes[:0], ground)
+    if len(parts):
+        shapes[parts.index] = parts["source"].to_numpy()
+        what = "long outlines cut into source and track, with only the source learned and scored"
+        repairs = (*repairs, Repair(inventory.name, what, len(parts)))
+    cells, by_area = cells_of(shapes, ground.grid), inventory.weight == "area"
+    return Survey(
+        frame, cells, parts.set_axis(frame.index[parts.index]), ground.mask, by_area, repairs
     )
-    return _within(survey, ground.mask, inventory.name, "outside the area")
 
 
 def take_survey(stack: Stack, inventory: Inventory) -> Survey:
     """The landslides on ground that is mapped and surveyed. Each of the others is counted."""
     survey = find_landslides(inventory, stack.ground)
     survey = _within(survey, stack.mapped, inventory.name, "where a factor has no data")
-    if inventory.surveyed is None:
+    if inventory.surveyed_area is None:
         return survey
     cache = stack.ground.cache
-    searched, repairs = mask_layer(inventory.surveyed, stack.ground)
+    searched, repairs = mask_layer(inventory.surveyed_area, stack.ground)
     usable = cache.layer("usable", stack.mapped.key, searched.key, dtype="uint8", fill=0)
     task = partial(_both, stack.mapped, searched)
     cache.make("Finding surveyed ground", usable, task, stack.ground.tiles)

@@ -1,30 +1,45 @@
 """Mapping another area or scenario with a saved model. Nothing is refitted."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Unpack
 
+import pandas as pd
 from pydantic import ValidationError
 
-from landslip.errors import InputError, Repair, suggest
+from landslip.errors import InputError, Repair, suggest, within
 from landslip.factors.area import choose_grid
 from landslip.factors.catalog import RECIPES, parse_recipe
 from landslip.factors.recipe import Recipe
+from landslip.factors.stack import Stack
 from landslip.mapping.maps import map_indices, map_zones
+from landslip.mapping.no_evidence import NoEvidenceMap, map_no_evidence
 from landslip.mapping.saved import SavedModel, load_model
-from landslip.mapping.tables import zone_table
+from landslip.mapping.tables import landslide_table, zone_table
 from landslip.mapping.trust import map_trust
 from landslip.report.results import Results
+from landslip.report.wording import DO_NOT_ZONE, percent
+from landslip.sampling.events import weigh_cells
+from landslip.sampling.settings import Sampling
+from landslip.sampling.survey import Survey, take_survey
 from landslip.study.atlas import main_map_tables, portable
 from landslip.study.check import Problems
 from landslip.study.file import StudyLike
-from landslip.study.findings import findings_of_applying
 from landslip.study.job import open_job
+from landslip.study.land_findings import (
+    NO_SKILL,
+    Finding,
+    in_order,
+    land_findings,
+    no_evidence_text,
+)
 from landslip.study.machine import Machine, Options, PathLike
 from landslip.study.outputs import Atlas
 from landslip.study.record import start_record
-from landslip.study.schema import Study
+from landslip.study.schema import Maps, Study
 
+_FOR_FITTING = ("seed", "sampling", "screening", "models", "validation", "sweep")
 _LEARNED_WITH = ("breaks", "as_classes", "hold_at", "missing")
 # Settings that change what a factor's numbers mean, unlike those that say how to read a file.
 _MEANING = ("terrain", "index", "scale_m", "radius_m", "stream_km2")
@@ -41,41 +56,86 @@ def apply(
     """Map the study's area with the model's own classes, weights, scaling and zone cuts.
 
     Factors are matched by name, and categories by label. Terrain factors need not be listed.
+    The landslides of an [inventory] are drawn on the map, and counted in each zone.
     """
     saved = model if isinstance(model, SavedModel) else load_model(model)
     with open_job("apply", study, out, Machine(**options)) as job:
         if not any_cell_size:
             _require_cell_size(saved, choose_grid(job.study.area).cell_size_m)
         with job.clock.stage("factors"):
-            study = job.study.model_copy(
-                update={"factors": _recipes(saved, job.study), "inventory": None}
-            )
+            study = job.study.model_copy(update={"factors": _recipes(saved, job.study)})
             stack = replace(job, study=study).stack(saved.factors)
+            survey, events = _landslides(study, stack)
         with job.clock.stage("mapping"):
-            work = job.work(stack)
+            work, usable = job.work(stack), survey.usable if survey else stack.mapped
             indices = map_indices({saved.name: saved.scorer}, stack, work)
-            zones = map_zones(indices[saved.name].layer, saved.zones, stack, work, stack.mapped)
+            zones = map_zones(indices[saved.name].layer, saved.zones, stack, work, usable)
             trust = map_trust(saved, zones.layer, stack, work) if study.map.uncertainty else {}
-        atlas, table = Atlas(indices, {saved.name: [zones]}, trust), zone_table(zones)
-        tables, repairs = main_map_tables(study, atlas, stack)
+            marked = map_no_evidence(saved.empty_stretches, zones, stack.ground, work)
+        atlas = Atlas(indices, {saved.name: [zones]}, trust, marked)
+        table = zone_table(zones) if events is None else landslide_table(zones, events)
+        # The model may have learned from these landslides, so they give no score.
+        table = table.drop(columns=["frequency_ratio_precision", "zone_auc"], errors="ignore")
+        tables, repairs = main_map_tables(study, atlas, stack, events)
         tables |= {
             "zones": table.assign(model=saved.name, zoning=1)[["model", "zoning", *table.columns]],
             "factors": stack.table,
         }
-        record = start_record(
-            "apply", study, stack, [*repairs, *_unused(saved, job.study)], job.clock
-        )
-        record |= {"main_model": saved.name, "findings": findings_of_applying(stack, tables)}
+        mended = [*(survey.repairs if survey else ()), *repairs, *_unused(saved, job.study)]
+        record = start_record("apply", study, stack, mended, job.clock)
+        findings = [*_findings(saved, table, marked), *land_findings(stack, tables)]
+        record |= {"main_model": saved.name, "findings": in_order(findings)}
         saved.save(job.folder.draft / "model.landslip")
         results = Results(job.folder.draft, record, tables, stack.factors, saved)
+        if survey:
+            record["landslides"] = len(survey.landslides)
+            results = replace(results, landslides=survey.landslides, outline_parts=survey.parts)
         return job.finish(results, stack, atlas)
 
 
+def _landslides(study: Study, stack: Stack) -> tuple[Survey | None, pd.DataFrame | None]:
+    """The study's landslides and their cells, if it has any."""
+    if study.inventory is None:
+        return None, None
+    with within("inventory (`apply` counts it in each zone, but needs none)"):
+        survey = take_survey(stack, study.inventory)
+    ground, by_area = stack.ground, survey.by_area
+    return survey, weigh_cells(survey.cells, ground, survey.usable, Sampling(), by_area=by_area)
+
+
+def _findings(
+    model: SavedModel, zones: pd.DataFrame, marked: NoEvidenceMap | None
+) -> Iterator[Finding]:
+    if not model.beats_chance:
+        yield Finding("skill", f"{NO_SKILL}, in the model's own run. {DO_NOT_ZONE}")
+    if model.empty_stretches and marked:
+        text = no_evidence_text(model.empty_stretches, marked, zones["cells"].sum())
+        remedy = "To settle it, give `surveyed` in the model's own study, and run that again."
+        yield Finding("no evidence", f"In the model's own run: {text} {remedy}")
+    text = "The model was not scored here. Its own run gives its record."
+    if "landslides" in zones:
+        top = zones.iloc[-1]
+        text += (
+            f" The top zone has {percent(top['landslide_share'])} of this study's landslides, on "
+            f"{percent(top['surveyed_share'])} of the searched land. That is a test only if the "
+            "model learned from none of them."
+        )
+    yield Finding("untested", text)
+
+
 def _unused(model: SavedModel, study: Study) -> list[Repair]:
+    """The settings that only a run can follow."""
     spare = [name for name in study.own_recipes if name not in model.recipes]
     found = [Repair(name, "not used, as the model has no factor of this name") for name in spare]
-    if "zones" in study.map.model_fields_set:
+    given = study.model_dump(exclude_defaults=True, exclude={"area", "inventory", "factors"})
+    if "zones" in given.get("map", {}):
         found.append(Repair("map.zones", "not used, as the zones keep the model's own cuts"))
+    keys = [key for key in _FOR_FITTING if given.get(key)]
+    keys += [
+        f"map.{key}" for key in ("models", "fit") if getattr(study.map, key) != getattr(Maps(), key)
+    ]
+    if keys:
+        found.append(Repair(", ".join(keys), "not used, as `apply` fits and scores nothing"))
     return found
 
 

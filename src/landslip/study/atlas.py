@@ -15,6 +15,7 @@ from landslip.io.source import Source
 from landslip.mapping.applicability import fit_applicability
 from landslip.mapping.districts import district_table
 from landslip.mapping.maps import map_indices, map_zones
+from landslip.mapping.no_evidence import map_no_evidence
 from landslip.mapping.saved import SavedModel
 from landslip.mapping.tables import (
     agreement_table,
@@ -29,6 +30,7 @@ from landslip.models.scorer import Scorer
 from landslip.sampling.sampled import Sampled
 from landslip.study.outputs import Atlas
 from landslip.study.schema import Study
+from landslip.study.trials import Design
 from landslip.validation.comparison import Comparison, for_each
 from landslip.validation.effects import typical_values
 from landslip.validation.measures import Ranking
@@ -40,12 +42,13 @@ from landslip.validation.trial import fit
 def make_atlas(
     study: Study,
     stack: Stack,
-    sampled: Sampled,
+    design: Design,
     comparison: Comparison,
     fitted: Mapping[str, Model],
     work: Cache,
 ) -> tuple[Atlas, SavedModel]:
     """Map the models that the study asks for, and bundle the main one."""
+    sampled = design.sampled
     names, usable = study.mapped_models(comparison.best), sampled.survey.usable
     median = study.map.fit == "median"
     scorers = {
@@ -73,8 +76,13 @@ def make_atlas(
         typical,
         folds,
         applicability,
+        # Inside `surveyed`, the user has said that people looked.
+        None if study.require_inventory().surveyed else design.empty_stretches,
+        bool(comparison.scores.set_index("model")["auc_low"][main] > 0.5),
     )
-    return Atlas(indices, zones, map_trust(model, zones[main][0].layer, stack, work)), model
+    trust = map_trust(model, zones[main][0].layer, stack, work)
+    marked = map_no_evidence(model.empty_stretches, zones[main][0], stack.ground, work)
+    return Atlas(indices, zones, trust, marked), model
 
 
 def portable(recipe: Recipe) -> dict[str, object]:
@@ -117,7 +125,7 @@ def main_map_tables(
         return tables, ()
     with within("map.summarise_by"):
         tables["districts"], repairs = district_table(
-            study.map.summarise_by, zoned, stack.ground, events
+            study.map.summarise_by, zoned, stack.ground, events, atlas.no_evidence
         )
     return tables, repairs
 

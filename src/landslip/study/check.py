@@ -1,14 +1,15 @@
 """Every problem of a study at once, before any long work."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from landslip.errors import InputError, within
 from landslip.execution import Runner
 from landslip.factors.area import mask_layer, prepare_ground
 from landslip.factors.ground import Ground
-from landslip.io.files import fingerprint
+from landslip.io.files import each_file, fingerprint
+from landslip.io.source import Source
 from landslip.models.rehearsal import rehearse
 from landslip.sampling.survey import find_landslides
 from landslip.study.needs import Needs, estimate_needs
@@ -79,14 +80,13 @@ def _check_learning(study: Study, ground: Ground, names: Sequence[str], problems
     for key, inventory in study.inventories.items():
         if key not in problems.found:
             with problems.under(key):
-                if inventory.surveyed:
-                    mask_layer(inventory.surveyed, ground)
+                if inventory.surveyed_area:
+                    mask_layer(inventory.surveyed_area, ground)
                 count = find_landslides(inventory, ground).cells["landslide"].nunique()
                 if study.validation.scheme in ("spatial", "kmeans", "random"):
                     require_landslides(count, study.validation.folds)
         for name, recipe in study.own_recipes.items():
-            read = [(each.path, each.layer, each.where, each.band) for each in recipe.sources]
-            if (inventory.path, inventory.layer, inventory.where, inventory.band) in read:
+            if _layers([inventory]) & _layers(recipe.sources):
                 with problems.under(f"factors.{name}"):
                     raise InputError(
                         "it is made from the inventory, so the map would show only where "
@@ -95,3 +95,12 @@ def _check_learning(study: Study, ground: Ground, names: Sequence[str], problems
     for name, model in study.build_models().items():
         with problems.under(f"models.{name}"):
             rehearse(model, names)
+
+
+def _layers(sources: list[Source]) -> set[tuple[object, ...]]:
+    """A pattern that matches nothing is named by another check."""
+    found: list[Source] = []
+    for source in sources:
+        with suppress(InputError):
+            found += each_file(source)
+    return {(each.path, each.layer, each.where, each.band) for each in found}

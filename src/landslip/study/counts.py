@@ -83,8 +83,8 @@ def _count_landslides(inventory: Inventory, ground: Ground) -> tuple[LandslideCo
             left_out[repair.what] += repair.count
         else:
             repairs.append(repair)
-    if inventory.surveyed:
-        searched, mended = mask_layer(inventory.surveyed, ground)
+    if inventory.surveyed_area:
+        searched, mended = mask_layer(inventory.surveyed_area, ground)
         repairs += mended
         inside = searched.at(*survey.cells[["row", "column"]].to_numpy().T) > 0
         found = survey.cells["landslide"][inside].nunique()

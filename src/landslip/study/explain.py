@@ -21,8 +21,10 @@ from landslip.io.probing import WrittenRaster
 from landslip.io.source import Source
 from landslip.io.vectors import read_features
 from landslip.mapping.contributions import contributions
+from landslip.mapping.no_evidence import IN_LOW_ZONE
 from landslip.mapping.saved import SavedModel, load_model
 from landslip.mapping.sites import survey_sites
+from landslip.report.legends import NO_EVIDENCE
 from landslip.report.results import Results
 from landslip.study.file import problems_of
 from landslip.study.machine import Machine, PathLike
@@ -116,17 +118,23 @@ def _read_maps(
     """What the maps say of each site, and the row and column of its worst cell."""
     rasters = {
         name: WrittenRaster(folder / f"{name}.tif", record.grid)
-        for name in ("susceptibility", *_TRUST)
-        if name not in _TRUST or f"{name}.tif" in record.files
+        for name in ("susceptibility", "no_evidence", *_TRUST)
+        if name == "susceptibility" or f"{name}.tif" in record.files
     }
     flags = {}
     if "applicability" in rasters:
         flags["unlike_training"] = (rasters["applicability"], 0)
+    if "no_evidence" in rasters:
+        flags["no_evidence"] = (rasters["no_evidence"], IN_LOW_ZONE)
     sites = survey_sites(shapes, rasters["susceptibility"], model.zones, flags)
     zones = model.zones(sites.index)
     table = pd.DataFrame({"map_x": sites.x, "map_y": sites.y, "index": sites.index})
     table["zone"] = pd.Series(zones, dtype="Int64").mask(zones == 0)
     table["zone_name"] = np.array(["not mapped", *model.zones.names])[zones]
+    if "no_evidence" in rasters:
+        # A low zone must not speak for a site of which a part has no evidence.
+        doubted = (sites.shares["no_evidence"] > 0) & (zones <= model.zones.low)
+        table.loc[doubted, "zone_name"] = NO_EVIDENCE.labels[0]
     if not sites.is_point.all():
         table["explained_at"] = np.where(sites.is_point, "point", "worst cell")
         table = table.join(sites.shares.add_prefix("share_"))

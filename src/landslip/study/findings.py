@@ -1,36 +1,36 @@
 """What a careful reviewer would say of a run, in plain words and in order of importance."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
 
 from landslip.compiled import Array
-from landslip.factors import surface
 from landslip.factors.codes import count_cells
 from landslip.factors.stack import Stack
+from landslip.mapping.saved import SavedModel
+from landslip.report.wording import DO_NOT_ZONE, percent
+from landslip.sampling.outlines import long_outlines
+from landslip.study.land_findings import (
+    NO_SKILL,
+    Finding,
+    describe_stretches,
+    in_order,
+    land_findings,
+    no_evidence_text,
+)
+from landslip.study.outputs import Atlas
 from landslip.study.schema import Study
-from landslip.study.trials import Design
+from landslip.study.trials import Design, terrain_of
 from landslip.validation.comparison import Comparison
 from landslip.validation.measures import Ranking
-from landslip.validation.samples import Samples
 from landslip.validation.schemes import shared_ground
 
 FLAT_DEG = 5
 FEW_IN_A_CLASS = 5
 FEW_IN_ALL = 30
-
-
-@dataclass(frozen=True)
-class Finding:
-    """`caution` marks one that limits what the map can be used for."""
-
-    topic: str
-    text: str
-    caution: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,26 +41,31 @@ class Review:
     stack: Stack
     design: Design
     comparison: Comparison
-    main: str
+    model: SavedModel
+    atlas: Atlas
     tables: Mapping[str, pd.DataFrame]
 
     def findings(self) -> list[dict[str, Any]]:
         checks = (
-            *(
-                self._held_too_far(),
-                self._one_factor(),
-                self._skill(),
-                self._coverage(),
-                self._two_sides(),
-            ),
-            *(self._lost_landslides(), _land(self.stack, self.tables), self._flat_ground()),
-            *(self._random_gap(), self._thin_classes(), self._idle_factors()),
+            self._held_too_far(),
+            self._one_factor(),
+            self._skill(),
+            self._no_evidence(),
+            self._two_sides(),
+            self._lost_landslides(),
+            self._uncut_outlines(),
+            land_findings(self.stack, self.tables),
+            self._flat_ground(),
+            self._clusters(),
+            self._random_gap(),
+            self._thin_classes(),
+            self._idle_factors(),
         )
-        return _in_order([finding for check in checks for finding in check])
+        return in_order([finding for check in checks for finding in check])
 
     @property
     def _score(self) -> pd.Series:
-        return self.tables["scores"].set_index("model").loc[self.main]
+        return self.tables["scores"].set_index("model").loc[self.model.name]
 
     def _held_too_far(self) -> Iterator[Finding]:
         samples = self.design.sampled.samples
@@ -83,7 +88,11 @@ class Review:
         text = (
             f'"{name}" alone scores an AUC of {own:.2f}, against {whole:.2f} for the whole model.'
         )
-        nearly = own > 0.6 and own - 0.5 >= 0.8 * (whole - 0.5)
+        importance = self.tables["importance"].set_index(["model", "factor"])["permutation"]
+        losses, lead = importance[self.model.name], whole - 0.5
+        # A factor can score well alone and yet be idle in the model, if another repeats it.
+        is_leaned_on = losses.idxmax() == name and losses[name] >= 0.25 * lead
+        nearly = min(own, whole) > 0.6 and own - 0.5 >= 0.8 * lead and is_leaned_on
         if nearly:
             text += (
                 " The map is mostly a picture of that one factor. If it shows where people looked, "
@@ -94,12 +103,8 @@ class Review:
 
     def _skill(self) -> Iterator[Finding]:
         score, count = self._score, self.comparison.scored_landslides
-        if not score["auc_low"] > 0.5:
-            yield Finding(
-                "skill",
-                f"On unseen ground the map cannot be told from chance (AUC {score['auc']:.2f}). "
-                "Do not zone land with it.",
-            )
+        if not self.model.beats_chance:
+            yield Finding("skill", f"{NO_SKILL} (AUC {score['auc']:.2f}). {DO_NOT_ZONE}")
         if count < FEW_IN_ALL:
             yield Finding(
                 "few landslides",
@@ -110,27 +115,50 @@ class Review:
             text = f'"{best["model"]}" scored clearly better (AUC {best["auc"]:.3f}).'
             yield Finding("better model", f'{text} To map it, set models = "best" under [map].')
 
-    def _coverage(self) -> Iterator[Finding]:
-        samples = self.design.sampled.samples
-        if samples.landslides < FEW_IN_ALL:
-            return
-        slopes, land = self._slopes(samples), ~samples.slid
-        places = samples.rows[["x", "y"]].to_numpy()
-        area_m2 = samples.rows["area"].sum() * self.stack.ground.grid.cell_size_m**2
-        # Landslides scattered evenly would leave one place in 3,000 this far from them all.
-        reach_m = np.sqrt(8 * area_m2 / (np.pi * min(samples.landslides, 200)))
-        if slopes is not None:
-            land &= slopes >= np.nanquantile(slopes[samples.slid], 0.25)
-        distances, _ = KDTree(places[samples.slid]).query(places[land][::5])
-        if land.any() and (share := np.mean(distances > reach_m)) > 0.15:
-            kind = "land" if slopes is None else "steep land"
-            given = self.study.inventory and self.study.inventory.surveyed
-            remedy = "check that `surveyed` holds only" if given else "give as `surveyed`"
+    def _no_evidence(self) -> Iterator[Finding]:
+        stretches, marked = self.design.empty_stretches, self.atlas.no_evidence
+        if stretches and marked:
+            text = no_evidence_text(
+                stretches, marked, count_cells(self.stack.ground, self.stack.mapped)
+            )
+            scored = self.comparison.held_out(self.model.name)[1].rows
+            x, y = scored["x"].to_numpy(), scored["y"].to_numpy()
+            elsewhere = ~stretches.holds(x, y, terrain_of(scored, self.stack.ground)[0])
+            if aucs := self._auc_on(elsewhere):
+                text += f" The scores hold only for the other land, where the AUC is {aucs[1]:.2f}."
+            yield Finding(
+                "no evidence",
+                f"{text} To settle it, give the ground that was searched as `surveyed` under "
+                "[inventory], or `surveyed = true` if that was all of it.",
+            )
+        elif stretches:
             yield Finding(
                 "coverage",
-                f"{share:.0%} of the {kind} that is taken as searched lies over "
-                f"{reach_m / 1000:.2g} km from any landslide. If nobody looked there, the map will "
-                f"wrongly call it safe: {remedy} the ground that was searched.",
+                f"Inside `surveyed`, there are almost no landslides {describe_stretches(stretches)}"
+                ", where the terrain predicts many. The map takes that ground as stable, so check "
+                "that it was searched.",
+            )
+
+    def _uncut_outlines(self) -> Iterator[Finding]:
+        ground, landslides = self.stack.ground, self.design.sampled.survey.landslides
+        if ground.elevation is None and self.study.require_inventory().outlines == "whole":
+            count = len(long_outlines(landslides.geometry.to_numpy(), ground.grid))
+            if count > 0.1 * len(landslides):
+                yield Finding(
+                    "long outlines",
+                    f"{count:,} of {len(landslides):,} outlines are long enough to hold a track, "
+                    "and with no DEM their sources cannot be told. The map may show where "
+                    "landslides travel, not where they start. Give a DEM, or points at the "
+                    'sources, or outlines = "source" if they hold no tracks.',
+                )
+
+    def _clusters(self) -> Iterator[Finding]:
+        if clustering := self.design.samples.clustering:
+            yield Finding(
+                "clusters",
+                "The landslides are more clustered than the factors explain, and count as about "
+                f"{clustering.places:,} independent places. The AUC's interval allows for that.",
+                caution=False,
             )
 
     def _two_sides(self) -> Iterator[Finding]:
@@ -140,8 +168,8 @@ class Review:
                 yield Finding(
                     "different ground",
                     "The training and test landslides lie on different ground: they overlap "
-                    f"{shared:.0%} as much as a random split would. The score tells how the model "
-                    "carries to other places, as much as to other years.",
+                    f"{percent(shared)} as much as a random split would. The score tells how the "
+                    "model carries to other places, as much as to other years.",
                 )
 
     def _lost_landslides(self) -> Iterator[Finding]:
@@ -152,25 +180,29 @@ class Review:
             yield Finding("lost landslides", text)
 
     def _flat_ground(self) -> Iterator[Finding]:
-        index, held_out = self.comparison.held_out(self.main)
-        if (slopes := self._slopes(held_out)) is None:
-            return
-        sizes = [len(split.test) for split in self.comparison.first_repeat]
-        pairs = []
-        for fold in np.split(np.arange(len(index)), np.cumsum(sizes)[:-1]):
-            steep = fold[slopes[fold] >= FLAT_DEG]
-            if len(set(held_out.slid[steep])) == 2:
-                pairs.append(
-                    [Ranking.of(index[p], held_out.rows.iloc[p]).auc for p in (fold, steep)]
-                )
-        if pairs:
-            whole, steep_only = np.mean(pairs, axis=0)
+        rows = self.comparison.held_out(self.model.name)[1].rows
+        _, slopes = terrain_of(rows, self.stack.ground)
+        if slopes is not None and (aucs := self._auc_on(slopes >= FLAT_DEG)):
+            whole, steep_only = aucs
             text = f"Without ground flatter than {FLAT_DEG} degrees, the AUC is {steep_only:.2f}"
             flattered = bool(whole - steep_only > 0.05)
             text += (
                 f", down from {whole:.2f}: part of the score is easily won." if flattered else "."
             )
             yield Finding("flat ground", text, flattered)
+
+    def _auc_on(self, kept: Array) -> list[float]:
+        """The mean AUC on all the held-out rows and on the kept ones, if any fold has both."""
+        index, held_out = self.comparison.held_out(self.model.name)
+        sizes = [len(split.test) for split in self.comparison.first_repeat]
+        pairs = []
+        for fold in np.split(np.arange(len(index)), np.cumsum(sizes)[:-1]):
+            part = fold[kept[fold]]
+            if len(set(held_out.slid[part])) == 2:
+                pairs.append(
+                    [Ranking.of(index[p], held_out.rows.iloc[p]).auc for p in (fold, part)]
+                )
+        return np.mean(pairs, axis=0).tolist() if pairs else []
 
     def _random_gap(self) -> Iterator[Finding]:
         score = self._score
@@ -201,43 +233,3 @@ class Review:
             if (classes["cells"] > 0).sum() < 2:
                 text = f'"{name}" has one class on all the surveyed ground, so it tells nothing.'
                 yield Finding("constant factor", text)
-
-    def _slopes(self, samples: Samples) -> Array | None:
-        ground = self.stack.ground
-        if ground.elevation is None:
-            return None
-        return surface.slope(ground).at(*ground.grid.locate(samples.rows["x"], samples.rows["y"]))
-
-
-def findings_of_applying(stack: Stack, tables: Mapping[str, pd.DataFrame]) -> list[dict[str, Any]]:
-    """The checks that need no landslides."""
-    untested = Finding("untested", "The model was not scored here. Its own run gives its record.")
-    return _in_order([*_land(stack, tables), untested])
-
-
-def _land(stack: Stack, tables: Mapping[str, pd.DataFrame]) -> Iterator[Finding]:
-    unmapped = 1 - count_cells(stack.ground, stack.mapped) / stack.ground.cells
-    if unmapped > 0.05:
-        gaps = {f.name: stack.gaps[f.name] for f in stack.factors if f.missing == "drop"}
-        yield Finding(
-            "unmapped land",
-            f"{unmapped:.0%} of the area is not mapped, most of all for gaps in "
-            f'"{max(gaps, key=gaps.__getitem__)}". To map it all, give that factor '
-            'missing = "neutral" in the study that trains the model.',
-        )
-    zones = tables["zones"].drop_duplicates("zone").query("zoning == 1")
-    if empty := int((zones["cells"] == 0).sum()):
-        yield Finding(
-            "empty zones",
-            f"The index takes so few values that {empty} of the {len(zones)} zones are empty. "
-            "Add factors or classes, or choose another model.",
-        )
-    if len(trust := tables["trust"]):
-        cells = zones["cells"].to_numpy()
-        outside = (trust["outside_share"] * cells).sum() / cells.sum()
-        text = f"{outside:.0%} of the land is unlike the training data (see applicability.tif)."
-        yield Finding("applicability", f"{text} The scores do not hold there.", bool(outside > 0.1))
-
-
-def _in_order(findings: list[Finding]) -> list[dict[str, Any]]:
-    return [asdict(each) for each in sorted(findings, key=lambda each: not each.caution)]

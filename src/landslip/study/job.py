@@ -49,6 +49,8 @@ class Job:
         results.record["legends"] = {
             each.factor.name: each.legend for each in stack.layers if each.legend
         }
+        if atlas and atlas.no_evidence:
+            results.record["cells"]["no_evidence"] = atlas.no_evidence.low_cells
         with self.clock.stage("writing"):
             write_rasters(results, stack, atlas)
             write_tables(results)

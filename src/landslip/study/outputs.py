@@ -14,8 +14,9 @@ from landslip.io.cog import Export, write_cog
 from landslip.io.exports import file_stem, write_csv, write_workbook
 from landslip.io.layer import Layer
 from landslip.mapping.maps import IndexMap, ZoneMap
+from landslip.mapping.no_evidence import NoEvidenceMap
 from landslip.report.gis import write_gis_files
-from landslip.report.legends import HILLSHADE, index_legend, zone_legend
+from landslip.report.legends import HILLSHADE, NO_EVIDENCE, index_legend, zone_legend
 from landslip.report.results import Results
 from landslip.terrain.hillshade import hillshade
 
@@ -28,6 +29,7 @@ class Atlas:
     zones: Mapping[str, Sequence[ZoneMap]]
     trust: Mapping[str, Mapping[str, Layer]]
     """Further rasters about the main map: each one's bands, by their descriptions."""
+    no_evidence: NoEvidenceMap | None = None
 
 
 def write_rasters(results: Results, stack: Stack, atlas: Atlas | None = None) -> None:
@@ -60,8 +62,11 @@ def _factors(folder: Path, stack: Stack) -> Iterator[Export]:
 
 def _maps(results: Results, atlas: Atlas) -> Iterator[Export]:
     folder = results.folder
-    for name, bands in atlas.trust.items():
-        yield Export(folder / f"{name}.tif", list(bands.values()), list(bands))
+    for name, trust in atlas.trust.items():
+        yield Export(folder / f"{name}.tif", list(trust.values()), list(trust))
+    if atlas.no_evidence:
+        bands, title = [atlas.no_evidence.layer], "no evidence: in a low zone (1) or a higher (2)"
+        yield Export(folder / NO_EVIDENCE.file, bands, [title], smooth=False, zones=NO_EVIDENCE)
     for name, index in atlas.indices.items():
         path = folder / index_legend(name).file
         yield Export(path, [index.layer], [f"susceptibility index ({name})"], averaged=True)

@@ -1,14 +1,14 @@
 """The main job, stage by stage."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
-from landslip.errors import InputError, Repair, within
+from landslip.errors import Repair, within
 from landslip.factors.codes import count_cells
 from landslip.factors.stack import Stack
 from landslip.io.exports import write_points
@@ -26,12 +26,19 @@ from landslip.study.machine import Machine, Options, PathLike
 from landslip.study.record import start_record
 from landslip.study.schema import Study
 from landslip.study.sweep import sweep_tables
-from landslip.study.trials import Design, design_trials, sample_inventory, validate
+from landslip.study.trials import (
+    Design,
+    design_trials,
+    empty_stretches,
+    sample_inventory,
+    screen_factors,
+    validate,
+)
 from landslip.validation.comparison import Comparison, for_each
 from landslip.validation.effects import importance_table, response_table
 from landslip.validation.schemes import fold_numbers
-from landslip.validation.screening import Overlap, screening_table
-from landslip.validation.single_factors import factor_scores, refuse_copies_of_inventory
+from landslip.validation.screening import screening_table
+from landslip.validation.single_factors import factor_scores
 from landslip.validation.trial import fit
 
 _IDLE = "not used, as no model in `compare` takes these settings"
@@ -58,7 +65,7 @@ def run(study: StudyLike, out: PathLike | None = None, **options: Unpack[Options
             fitted = {name: model for name, (model,) in fits.items()}
             comparison = comparison.on_scales_of(fitted)
         with stage("mapping"):
-            atlas, model = make_atlas(study, stack, sampled, comparison, fitted, job.work(stack))
+            atlas, model = make_atlas(study, stack, design, comparison, fitted, job.work(stack))
         with stage("sweep"):
             sweeps = sweep_tables(
                 study, models, design, partial(_design_at, job, screened.dropped), runner
@@ -80,7 +87,7 @@ def run(study: StudyLike, out: PathLike | None = None, **options: Unpack[Options
                 "model_grid": model_grid(models, comparison.fold_auc.mean()),
                 **sweeps,
             }
-            findings = Review(study, stack, design, comparison, model.name, tables).findings()
+            findings = Review(study, stack, design, comparison, model, atlas, tables).findings()
         with stage("writing"):
             points, landslides = _sample_points(design), sampled.survey.landslides
             write_points(job.folder.draft / "samples.gpkg", points, stack.ground.grid.crs)
@@ -89,9 +96,17 @@ def run(study: StudyLike, out: PathLike | None = None, **options: Unpack[Options
             repairs = [*design.repairs, *dropped, *idle, *mended, *_save(model, job)]
         record = start_record("run", study, stack, repairs, job.clock)
         record["cells"]["surveyed"] = count_cells(stack.ground, sampled.survey.usable)
+        record["validation"] = _validation_record(design)
         record |= {"main_model": model.name, "landslides": len(landslides), "findings": findings}
         results = Results(
-            job.folder.draft, record, tables, whole.factors, model, points, landslides
+            job.folder.draft,
+            record,
+            tables,
+            whole.factors,
+            model,
+            points,
+            landslides,
+            sampled.survey.parts,
         )
         return job.finish(results, whole, atlas)
 
@@ -107,17 +122,10 @@ class _Screened:
 
 
 def _screen(study: Study, whole: Stack) -> _Screened:
-    sampled = sample_inventory(study, whole)
-    if all((counts.cells > 0).sum() < 2 for counts in sampled.samples.counts):
-        raise InputError(
-            "factors: each has one value on all the surveyed ground. Add one that varies."
-        )
-    supplied = [name for name, recipe in whole.recipes.items() if recipe.sources]
-    refuse_copies_of_inventory(sampled.samples, supplied)
-    overlap = Overlap.of(sampled.samples)
-    dropped = study.screening.redundant(overlap)
+    sampled, overlap, dropped = screen_factors(study, whole)
     stack = whole.without(dropped)
     design = design_trials(study, stack, sample_inventory(study, stack) if dropped else sampled)
+    design = replace(design, empty_stretches=empty_stretches(study, stack, design.sampled.samples))
     training = (design.samples[split.train] for split in design.splits if split.repeat == 0)
     table = screening_table(sampled.samples, overlap, training)
     tables = {
@@ -150,6 +158,15 @@ def _design_at(job: Job, dropped: Collection[str], cell_size_m: float) -> Design
     with within(f"sweep.cell_size_m = {cell_size_m:g}"):
         stack = resized.stack().without(dropped)
         return design_trials(resized.study, stack, sample_inventory(resized.study, stack))
+
+
+def _validation_record(design: Design) -> dict[str, Any]:
+    """What was chosen from the data."""
+    clustering = design.samples.clustering
+    return {
+        "clustering": asdict(clustering) if clustering else None,
+        "buffers_m": [split.buffer_m for split in design.splits if split.repeat == 0],
+    }
 
 
 def _save(model: SavedModel, job: Job) -> list[Repair]:

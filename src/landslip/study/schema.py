@@ -9,8 +9,10 @@ from pydantic import (
     BeforeValidator,
     Field,
     PrivateAttr,
+    SerializerFunctionWrapHandler,
     ValidationInfo,
     field_validator,
+    model_serializer,
     model_validator,
 )
 
@@ -172,18 +174,32 @@ class Study(Settings):
 
     def build_models(self) -> dict[str, Model]:
         """The models to compare, unfitted."""
+        return {name: self.build_model(name) for name in self.models.compare}
+
+    def build_model(self, name: str) -> Model:
+        """Any model by its name, with the study's settings."""
         drawing, merit = self.sampling.drawing, self.screening.min_merit
-        return {
-            name: self.models.build(name, drawing=drawing, min_merit=merit, random_state=self.seed)
-            for name in self.models.compare
-        }
+        return self.models.build(name, drawing=drawing, min_merit=merit, random_state=self.seed)
+
+    @property
+    def _to_map(self) -> tuple[str, ...]:
+        unchosen = "compare" not in self.models.model_fields_set
+        return self.map.models or (self.models.compare[0] if unchosen else "best",)
+
+    @model_serializer(mode="wrap")
+    def _name_the_map(self, dump: SerializerFunctionWrapHandler) -> Any:
+        """Writing the default `compare` out would turn the main map from `auto` to the best."""
+        stated = dump(self)
+        if "compare" in stated.get("models", {}) and self._to_map != ("best",):
+            stated.setdefault("map", {})["models"] = list(self._to_map)
+        return stated
 
     def mapped_models(self, best: str) -> list[str]:
         """The names of the models to map, the main one first."""
-        unchosen = "compare" not in self.models.model_fields_set
-        wanted = self.map.models or (self.models.compare[0] if unchosen else "best",)
         meanings = {"best": [best], "all": [best, *self.models.compare]}
-        return list(dict.fromkeys(name for each in wanted for name in meanings.get(each, [each])))
+        return list(
+            dict.fromkeys(name for each in self._to_map for name in meanings.get(each, [each]))
+        )
 
     def require_inventory(self) -> Inventory:
         if self.inventory is None:
@@ -198,14 +214,15 @@ class Study(Settings):
     @property
     def is_tested_on_its_own_ground(self) -> bool:
         """False where a test inventory has another surveyed area than the training one."""
-        first, *others = [each.surveyed for each in self.inventories.values()]
+        first, *others = [each.surveyed_area for each in self.inventories.values()]
         return all(other == first for other in others)
 
     def sources_for(self, command: str) -> dict[str, list[Source]]:
         """The files that a command reads, under the key that names them."""
         found = {f"factors.{name}": recipe.sources for name, recipe in self.own_recipes.items()}
-        for key, inventory in self.inventories.items() if command == "run" else ():
-            found[key] = [inventory, *filter(None, [inventory.surveyed])]
+        for key, inventory in self.inventories.items():
+            if command == "run" or (command, key) == ("apply", "inventory"):
+                found[key] = [inventory, *filter(None, [inventory.surveyed_area])]
         if self.map.summarise_by and command != "factors":
             found["map.summarise_by"] = [self.map.summarise_by]
         return {"area": self.area.sources} | found

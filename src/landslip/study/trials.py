@@ -6,8 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from landslip.compiled import Array
 from landslip.errors import InputError, Repair, within
 from landslip.execution import Runner
+from landslip.factors import surface
+from landslip.factors.ground import Ground
 from landslip.factors.stack import Stack
 from landslip.models.model import Model
 from landslip.sampling.sampled import Sampled, draw_samples
@@ -19,8 +22,11 @@ from landslip.validation.comparison import (
     random_auc,
     score_as_published,
 )
+from landslip.validation.empty_stretches import EmptyStretches, find_empty_stretches
 from landslip.validation.samples import Samples
 from landslip.validation.schemes import Split
+from landslip.validation.screening import Overlap
+from landslip.validation.single_factors import refuse_copies_of_inventory
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +37,7 @@ class Design:
     samples: Samples
     splits: Sequence[Split]
     repairs: Sequence[Repair]
+    empty_stretches: EmptyStretches | None = None
 
 
 def sample_inventory(study: Study, stack: Stack) -> Sampled:
@@ -38,6 +45,35 @@ def sample_inventory(study: Study, stack: Stack) -> Sampled:
         return draw_samples(
             stack, take_survey(stack, study.require_inventory()), study.sampling, study.seed
         )
+
+
+def screen_factors(study: Study, whole: Stack) -> tuple[Sampled, Overlap, dict[str, str]]:
+    """Samples of all the factors, how those overlap, and why [screening] drops any."""
+    sampled = sample_inventory(study, whole)
+    if all((counts.cells > 0).sum() < 2 for counts in sampled.samples.counts):
+        raise InputError(
+            "factors: each has one value on all the surveyed ground. Add one that varies."
+        )
+    supplied = [name for name, recipe in whole.recipes.items() if recipe.sources]
+    refuse_copies_of_inventory(sampled.samples, supplied)
+    overlap = Overlap.of(sampled.samples)
+    return sampled, overlap, study.screening.redundant(overlap)
+
+
+def empty_stretches(study: Study, stack: Stack, samples: Samples) -> EmptyStretches | None:
+    """The land that may not have been searched, unless the study says that all of it was."""
+    if study.require_inventory().surveyed is True:
+        return None
+    ground = stack.ground
+    return find_empty_stretches(samples, ground.grid.crs, *terrain_of(samples.rows, ground)) or None
+
+
+def terrain_of(rows: pd.DataFrame, ground: Ground) -> tuple[Array | None, Array | None]:
+    """The rows' heights and slopes, if there is a DEM."""
+    if ground.elevation is None:
+        return None, None
+    cells = ground.grid.locate(rows["x"], rows["y"])
+    return ground.dem().at(*cells), surface.slope(ground).at(*cells)
 
 
 def design_trials(study: Study, stack: Stack, sampled: Sampled) -> Design:

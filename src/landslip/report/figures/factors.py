@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection
 
@@ -37,6 +38,8 @@ def class_weights(results: Results, ax: Axes, *, factor: str, weight: str | None
         name=legends.class_names(known),
         colour=legends.class_colours(known),
         land=table["cells"] / table["cells"].sum(),
+        # A class with no land has the neutral weight, which is no share of anything.
+        slid=table["ps"].where(table["cells"] > 0, 0),
     )
     shown = table.nlargest(MOST_CLASSES, "cells").sort_index()
     rows = np.arange(len(shown))
@@ -45,11 +48,11 @@ def class_weights(results: Results, ax: Axes, *, factor: str, weight: str | None
     style.name_rows(ax, shown["name"].tolist())
     swatches = [0, 0.05, rows - 0.4, rows + 0.4]
     style.boxes(ax, swatches, shown["colour"].tolist(), edgecolors=palette.MUTED, linewidths=0.3)
-    widest = max(shown["land"].max(), shown["ps"].max())
-    for column, colour, top in (("land", palette.FAINT, -0.36), ("ps", palette.INK, 0.0)):
+    widest = max(shown["land"].max(), shown["slid"].max())
+    for column, colour, top in (("land", palette.FAINT, -0.36), ("slid", palette.INK, 0.0)):
         ends = 0.08 + 0.4 * shown[column] / widest
         style.boxes(ax, [0.08, ends, rows + top, rows + top + 0.36], colour)
-    _weights(ax, shown[weight].to_numpy(), shown["corrected"].to_numpy(), weight)
+    _weights(ax, shown.assign(row=rows).query("cells > 0"), weight)
     look: dict[str, Any] = {"transform": ax.transAxes, "size": 7, "color": palette.MUTED}
     ax.text(0.08, 1.02, "land, landslides", **look)
     ax.text(1, 1.02, weight.upper(), ha="right", **look)
@@ -59,8 +62,8 @@ def class_weights(results: Results, ax: Axes, *, factor: str, weight: str | None
     ax.text(1, -0.01, f"{left_out}longest bar: {widest:.0%}", ha="right", va="top", **look)
 
 
-def _weights(ax: Axes, weights: np.ndarray, corrected: np.ndarray, name: str) -> None:
-    neutral, rows = WEIGHTS[name].even, np.arange(len(weights))
+def _weights(ax: Axes, classes: pd.DataFrame, name: str) -> None:
+    neutral, weights, rows = WEIGHTS[name].even, classes[name].to_numpy(), classes["row"].to_numpy()
     origin = neutral or 0
     low, high = min(weights.min(), origin), max(weights.max(), origin)
     start, *ends = 0.52 + 0.27 * (np.append(origin, weights) - low) / ((high - low) or 1)
@@ -68,7 +71,7 @@ def _weights(ax: Axes, weights: np.ndarray, corrected: np.ndarray, name: str) ->
     edges = [start, np.array(ends), rows - 0.3, rows + 0.3]
     style.boxes(ax, edges, palette.MUTED if neutral is None else colours)
     decimals = 2 if high - low > 0.2 else 3
-    for row, (value, star) in enumerate(zip(weights, corrected, strict=True)):
+    for row, value, star in zip(rows, weights, classes["corrected"], strict=True):
         text = "*" * bool(star and name in ("woe", "iv")) + f"{value:.{decimals}f}"
         ax.text(1, row, text, ha="right", va="center_baseline", size=style.SIZE_PT - 0.5)
 

@@ -14,11 +14,12 @@ from landslip.compiled import Array
 from landslip.errors import InputError
 from landslip.io.legend import Legend, channels
 from landslip.io.overviews import read_overview
-from landslip.report import legends, overlays, palette
+from landslip.report import legends, overlays, palette, views
 from landslip.report.figures import style
 from landslip.report.figures.style import figure, short
 from landslip.report.results import Results
 from landslip.report.summary import RUNOUT
+from landslip.report.wording import DO_NOT_ZONE
 
 _MOST_CELLS = 1600
 _TALLEST = 1.25
@@ -33,23 +34,32 @@ def zone_map(
 ) -> None:
     """The zones over a hillshade. A `bare` map, for a sheet of many, has no legend."""
     legend = legends.zone_legend(results, model, zoning)
-    _raster(results, ax, legend)
+    shown = views.with_no_evidence(results, legend)
+    _show(
+        results, ax, shown.paint(views.read_zones(results, legend, _longest(results, ax, legend)))
+    )
+    _warn_of_chance(results, ax, model, bare=bare)
     name = short(model or results.main_model, 24)
     if bare:
         style.title(ax, name)
         return
     style.title(ax, f"Landslide susceptibility ({name})" + ", synthetic area" * results.synthetic)
     _coordinates(ax)
-    rows = _key(ax, *_swatches(legend), down_pt=14)
+    rows = _key(ax, *_swatches(shown), down_pt=14)
     down_pt = 23 + KEY_ROW_PT * rows
     style.note(ax, RUNOUT, down_pt=down_pt, colour=palette.RED)
-    style.note(ax, _projection(results), down_pt=down_pt + 12, size_pt=style.SIZE_PT - 1.5)
+    scale = _projection(results)
+    if max(results.grid.window.shape) > _longest(results, ax, legend):
+        scale += "; a dot shows the highest zone in it"
+    style.note(ax, scale, down_pt=down_pt + 12, size_pt=style.SIZE_PT - 1.5)
 
 
 @figure
 def zone_key(results: Results, ax: Axes, *, zoning: int = 1) -> None:
     """The legend of a sheet of bare zone maps."""
-    marks, names = _swatches(legends.zone_legend(results, None, zoning))
+    marks, names = _swatches(
+        views.with_no_evidence(results, legends.zone_legend(results, None, zoning))
+    )
     ax.set_axis_off()
     style.key(ax, marks[::-1], names[::-1], loc="center", ncols=1 + (len(names) > 10))
     style.note(ax, RUNOUT.replace(", ", ",\n"), down_pt=-18, colour=palette.RED)
@@ -61,6 +71,7 @@ def index_map(results: Results, ax: Axes, *, model: str | None = None) -> None:
     results.zones_of(model)
     legend = legends.index_legend(model)
     _raster(results, ax, legend, shaded=False)
+    _warn_of_chance(results, ax, model, bare=True)
     style.title(ax, f"Index ({short(model or results.main_model, 24)})")
     _key(ax, *_swatches(legend))
 
@@ -135,13 +146,35 @@ def _keyed_map(results: Results, ax: Axes, legend: Legend) -> None:
 def _raster(
     results: Results, ax: Axes, legend: Legend, *, shaded: bool = True, cells_per_inch: int = 200
 ) -> None:
-    path, relief = results.folder / legend.file, results.folder / legends.HILLSHADE.file
-    if not path.exists():
+    cells = views.read_view(results, legend, _longest(results, ax, legend, cells_per_inch))
+    _show(results, ax, legend.paint(cells), shaded=shaded)
+
+
+def _longest(results: Results, ax: Axes, legend: Legend, cells_per_inch: int = 280) -> int:
+    """The most cells to draw along the longer side of a raster, which must exist."""
+    if not (path := results.folder / legend.file).exists():
         raise InputError(f"{path} is not among the results, so it cannot be drawn.")
-    longest = min(round(max(_size_in(ax)) * cells_per_inch), _MOST_CELLS)
-    picture = legend.paint(read_overview(path, longest, legend.band))
-    if shaded and relief.exists():
-        picture[..., :3] = picture[..., :3] * _light(read_overview(relief, longest))
+    return min(round(float(max(_size_in(ax))) * cells_per_inch), _MOST_CELLS)
+
+
+def _warn_of_chance(results: Results, ax: Axes, model: str | None, *, bare: bool) -> None:
+    """Across the map itself, since a picture is passed round without its report."""
+    if not results.beats_chance(model):
+        plaque = {"facecolor": "white", "alpha": 0.9, "edgecolor": palette.RED, "pad": 4}
+        size = style.SIZE_PT + (0 if bare else 4)
+        look: dict[str, Any] = {
+            "color": palette.RED,
+            "weight": "bold",
+            "size": size,
+            "bbox": plaque,
+        }
+        text = f"No better than chance.\n{DO_NOT_ZONE}"
+        ax.text(0.5, 0.5, text, transform=ax.transAxes, ha="center", va="center", **look)
+
+
+def _show(results: Results, ax: Axes, picture: Array, *, shaded: bool = True) -> None:
+    if shaded and (relief := results.folder / legends.HILLSHADE.file).exists():
+        picture[..., :3] = picture[..., :3] * _light(read_overview(relief, max(picture.shape[:2])))
     west, south, east, north = results.grid.bounds
     ax.imshow(picture, extent=(west, east, south, north), interpolation="none", origin="upper")
     _extent(results, ax)

@@ -9,6 +9,7 @@ from landslip.report import legends, palette
 from landslip.report.figures import style
 from landslip.report.figures.style import figure, short
 from landslip.report.results import Results
+from landslip.report.wording import percent
 
 
 @figure
@@ -32,7 +33,7 @@ def zone_shares(results: Results, ax: Axes, *, model: str | None = None, zoning:
         tops = rows - 0.4 + number * thickness
         style.boxes(ax, [0, table[column], tops, tops + thickness], colour)
         for top, share in zip(tops, table[column], strict=True):
-            ax.text(share, top + thickness / 2, f" {share:.0%}", va="center_baseline", size=7)
+            ax.text(share, top + thickness / 2, f" {percent(share)}", va="center_baseline", size=7)
     marks = [Patch(color=colour) for _, colour in series.values()]
     style.key(ax, marks, list(series), loc="upper right", bbox_to_anchor=(1, 0), ncols=2)
     name = f"Zoning {zoning}" if zoning > 1 else "Zones"

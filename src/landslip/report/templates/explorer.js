@@ -1,6 +1,6 @@
 // Joins the page's controls to Bokeh's plot. Names enter the page as text, never as markup.
 const byId = (id) => document.getElementById(id);
-const { plot, layers, bounds } = JSON.parse(byId("map-data").textContent);
+const { plot, layers, bounds, cells } = JSON.parse(byId("map-data").textContent);
 await Bokeh.embed.embed_item(plot, "map");
 const [drawing] = Bokeh.documents;
 const renderer = (layer) => drawing.get_model_by_name(layer.name);
@@ -24,11 +24,14 @@ function keyEntry([label, colour]) {
 function valueAt(layer, x, y) {
   const [west, south, east, north] = bounds;
   const [rows, columns] = layer.shape;
-  const row = Math.floor(((y - south) / (north - south)) * rows);
-  const column = Math.floor(((x - west) / (east - west)) * columns);
-  if (!(row >= 0 && row < rows && column >= 0 && column < columns)) return "–";
+  // The study's own cell, counted from the north-west, and then the layer's cell at its centre.
+  const down = Math.floor(((north - y) / (north - south)) * cells[0]);
+  const across = Math.floor(((x - west) / (east - west)) * cells[1]);
+  if (!(down >= 0 && down < cells[0] && across >= 0 && across < cells[1])) return "–";
+  const row = rows - 1 - Math.floor(((down + 0.5) * rows) / cells[0]);
+  const column = Math.floor(((across + 0.5) * columns) / cells[1]);
   const code = renderer(layer).data_source.data.codes[0][row * columns + column];
-  return code ? (layer.reduced ? "≈ " : "") + layer.values[code - 1] : "no data";
+  return code ? layer.mark + layer.values[code - 1] : "no data";
 }
 
 function showValues() {
@@ -46,7 +49,7 @@ function showLayer() {
     if (each.tags.length) each.visible = byId(each.tags[0]).checked;
   }
   byId("key").replaceChildren(...chosen().key.map(keyEntry));
-  byId("reduced").hidden = !listed().some((layer) => layer.reduced);
+  byId("reduced").hidden = !listed().some((layer) => layer.mark);
   showValues();
 }
 

@@ -1,0 +1,55 @@
+"""The land whose low zones rest on no evidence, since nobody may have searched it."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from landslip.compiled import Array
+from landslip.factors.cache import Cache
+from landslip.factors.ground import Ground
+from landslip.grid import Window
+from landslip.io.crs import transformer
+from landslip.io.layer import Layer
+from landslip.mapping.archive import digest
+from landslip.mapping.maps import ZoneMap
+from landslip.validation.empty_stretches import EmptyStretches
+
+IN_LOW_ZONE, IN_HIGHER_ZONE = 1, 2
+"""The values of no_evidence.tif. Only the first is shown in place of the zone."""
+
+
+@dataclass(frozen=True, eq=False)
+class NoEvidenceMap:
+    """The empty stretches, and their cells in each zone."""
+
+    layer: Layer
+    cells: Array
+    low_cells: int
+
+
+def map_no_evidence(
+    stretches: EmptyStretches | None, zoned: ZoneMap, ground: Ground, work: Cache
+) -> NoEvidenceMap | None:
+    """None where the area holds none of the stretches."""
+    if not stretches:
+        return None
+    layer = work.layer("no-evidence", zoned.layer.key, digest(stretches), dtype="uint8", fill=0)
+    dem = ground.dem() if ground.elevation else None
+    task = partial(_mark_tile, stretches, zoned, dem, layer)
+    cells = np.sum(work.runner.run("Marking land with no evidence", task, ground.tiles), axis=0)
+    return NoEvidenceMap(layer, cells, int(cells[: zoned.zones.low].sum())) if cells.any() else None
+
+
+def _mark_tile(
+    stretches: EmptyStretches, zoned: ZoneMap, dem: Layer | None, layer: Layer, tile: Window
+) -> Array:
+    x, y = layer.grid[tile].centres(*np.ogrid[: tile.height, : tile.width])
+    if layer.grid.crs != stretches.crs:
+        x, y = np.broadcast_arrays(x, y)
+        moved = transformer(layer.grid.crs, stretches.crs).transform(x, y)
+        x, y = np.nan_to_num(moved, posinf=1e12, neginf=-1e12)
+    zones = zoned.layer.read(tile) * stretches.holds(x, y, dem.read(tile) if dem else None)
+    marks = np.where(zones > zoned.zones.low, IN_HIGHER_ZONE, IN_LOW_ZONE)
+    layer.write(tile, marks * (zones > 0))
+    return np.bincount(zones.ravel(), minlength=len(zoned.cells) + 1)[1:]
