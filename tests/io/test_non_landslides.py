@@ -147,6 +147,76 @@ def test_an_ordinary_inventory_draws_no_question(tmp_path):
     assert_at(read_inventory(source, GRID).frame, XY)
 
 
+def shuffled(*cells):
+    return np.random.default_rng(0).permutation(np.resize(cells, 40))
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"index_right": shuffled(0, 1), "JOIN_FID": shuffled(3, 4, 5)},
+        {"GLG": shuffled("Qa", "Tm", "Jk"), "nr": shuffled(3, 5, 8)},
+        {"Woreda": shuffled("Dessie", "Kutaber", "Ambassel")},
+        {"Upazila": np.where(XY[:, 0] < WEST + 3000, "Kaptai", "Rajasthali")},
+        {"ตำบล": np.array(["กะรน", "ป่าตอง", "กมลา"])[np.arange(40) // 16]},
+        {"ls_type": shuffled(1, 2, 3, 4)},
+        {"event": shuffled("Typhoon Morakot", "Typhoon Herb")},
+        {"activity": shuffled("active", "dormant", "stable")},
+        {
+            "灾害类型": shuffled("滑坡", "崩塌", "泥石流"),
+            "稳定性": shuffled("稳定", "不稳定"),
+            "是否核销": shuffled("是", "否"),
+        },
+    ],
+    ids=lambda columns: str(len(columns)),
+)
+def test_columns_of_places_rocks_and_traits_draw_no_question(tmp_path, columns):
+    assert_at(read_inventory(table(tmp_path, **columns), GRID).frame, XY)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"k": shuffled("Tanah Longsor", "Abrasi", "Gempa", "Kekeringan", "Puting Beliung")},
+        {"k": shuffled("Mass wasting", "Flood", "Gully"), "width": np.arange(1.0, 41)},
+        {"k": shuffled("maanvyöry", "myrsky", "kuivuus")},
+        {"hazard_code": shuffled(1, 2, 3)},
+        {"ls_count": shuffled(0, 1, 2)},
+        {"slope_failed": shuffled("Y", "N")},
+        {"checked": shuffled("confirmed", "false positive")},
+        {"sample": shuffled("case", "control"), "type": shuffled("slide", "fall")},
+        {"landslide_category": ["landslide", "mudslide"] * 19 + ["snow_avalanche"] * 2},
+    ],
+    ids=lambda columns: next(iter(columns)),
+)
+def test_columns_with_a_sign_of_other_rows_draw_a_question(tmp_path, columns):
+    assert f'"{next(iter(columns))}"' in question(table(tmp_path, **columns))
+
+
+def test_a_group_that_is_chosen_blindly_is_called_an_example(tmp_path):
+    assert "just an example" in question(table(tmp_path, k=["A", "B"] * 20))
+    assert "example" not in question(table(tmp_path, k=["landslide", "well"] * 20))
+
+
+def test_leaving_out_stable_rows_keeps_those_with_no_remark(tmp_path):
+    remarks = [None] * 20 + ["fresh tear"] * 10 + ["control point"] * 10
+    assert_at(follow(write_vector(tmp_path / "a.gpkg", POINTS, note=remarks)), XY[:30])
+
+
+def test_coordinates_rounded_to_a_kilometre_draw_a_question(tmp_path):
+    lon, lat = to_degrees(*XY.T)
+    source = Source(path=tmp_path / "a.csv")
+    pd.DataFrame({"lon": lon, "lat": lat}).round(2).to_csv(source.path, index=False)
+    assert "cell_size_m = 111" in question(source)
+    assert len(read_inventory(source, Grid(CRS, WEST, NORTH, 111.0, 54, 54)).frame) > 20
+    pd.DataFrame({"lon": lon, "lat": lat}).round(3).to_csv(source.path, index=False)
+    assert len(read_inventory(source, GRID).frame) == 40
+
+
+def test_a_maps_scale_is_no_accuracy(tmp_path):
+    assert_at(read_inventory(table(tmp_path, precision=["1:25000"] * 40), GRID).frame, XY)
+
+
 def test_a_condition_settles_only_the_columns_that_it_names(tmp_path):
     source = table(tmp_path, zone=["n", "s"] * 20, kind=["A"] * 30 + ["B"] * 10)
     assert_at(follow(with_options(source, where="zone = 'n'")), XY[:30:2])
@@ -170,6 +240,12 @@ def test_a_large_landslide_among_small_ones_is_no_outline(tmp_path):
     radii = np.geomspace(10, 500, 40)
     source = write_vector(tmp_path / "a.gpkg", shapely.buffer(POINTS, radii))
     assert len(read_inventory(source, GRID).frame) == 40
+    source = write_vector(tmp_path / "b.gpkg", [POINTS[0].buffer(200), *POINTS[1:]])
+    assert len(read_inventory(source, GRID).frame) == 40
+
+
+def test_an_outline_alone_is_no_inventory(tmp_path):
+    assert "outline" in question(write_vector(tmp_path / "a.gpkg", [shapely.box(*GRID.bounds)]))
 
 
 @pytest.mark.parametrize(("turns", "closed"), [(1, True), (0.95, True), (1.04, True), (0.6, False)])
@@ -187,6 +263,8 @@ def test_a_path_that_nearly_closes_is_an_outline(tmp_path, turns, closed):
         ("location_accuracy", "exact", "5km"),
         ("Precisión (m)", 20, 2500),
         ("uncertainty_km", 0.1, 1),
+        ("location_confidence", "exact", "2 km"),
+        ("Précision", "Décamètre", "Kilomètre"),
         ("PosAcc", "< 50 m", "100-1,000 m"),
     ],
 )
@@ -228,6 +306,57 @@ def test_folders_are_joined_only_if_all_may_hold_landslides(tmp_path):
     years = folder("2008", XY[:20]) + folder("Debris flows 2013", XY[20:38])
     assert_at(read_inventory(kml(tmp_path, years, layer="*"), GRID).frame, XY[:38])
     assert_at(follow(kml(tmp_path, years + folder("Dörfer", XY[38:]), layer="*")), XY[:38])
+
+
+@pytest.mark.parametrize("inner", ["2008", "2009"])
+def test_a_folder_within_one_of_stable_points_holds_no_landslides(tmp_path, inner):
+    body = (
+        f"<Folder><name>My</name><Folder><name>Landslides</name>{folder('2008', XY[:25])}</Folder>"
+        f"<Folder><name>Stable</name>{folder(inner, XY[25:])}</Folder></Folder>"
+    )
+    frame = read_inventory(kml(tmp_path, body, layer="*"), GRID).frame
+    assert_at(frame, XY[:25])
+    assert set(frame["source_layer"]) == {"Landslides/2008"}
+
+
+def test_attributes_that_arcgis_puts_in_a_balloon_are_columns(tmp_path):
+    body = folder("Mine", XY)
+    for number in range(40):
+        kind = "slide" if number < 25 else "stable"
+        rows = f'<tr><td>No</td>\n<td>{number}</td></tr><tr bgcolor="#D4E4F3"><td>type</td>'
+        balloon = (
+            f"<description><![CDATA[<table>{rows}<td>{kind}</td></tr></table>]]></description>"
+        )
+        body = body.replace("<Placemark><Point>", f"<Placemark>{balloon}<Point>", 1)
+    frame = read_inventory(kml(tmp_path, body), GRID).frame
+    assert_at(frame, XY[:25])
+    assert list(frame["No"]) == list(map(str, range(25)))
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("Name\tPosition", "{n:03}\tN{lat_d} {lat_m} E{lon_d} {lon_m}"),
+        ("Geogr. Länge;Geogr. Breite;Länge [m];Breite [m]", "{lon};{lat};{n};{n}"),
+        ("中心点经度,中心点纬度", "{lon},{lat}"),
+        ("Shape,WKT", "Point,POINT ({lon} {lat})"),
+        ("location,coordinates", 'Point Lookout,"{lat}, {lon}"'),
+        ("lat_deg,lon_deg,lat_min,lon_min", "{lat_d},{lon_d},{lat_m},{lon_m}"),
+    ],
+)
+def test_no_other_column_is_taken_for_the_coordinates(tmp_path, header, row):
+    lines = [header]
+    for n, (lon, lat) in enumerate(zip(*to_degrees(*XY.T), strict=True)):
+        parts = {"lon_d": int(lon), "lon_m": lon % 1 * 60, "lat_d": int(lat), "lat_m": lat % 1 * 60}
+        lines.append(row.format(n=n, lon=lon, lat=lat, **parts))
+    (tmp_path / "a.csv").write_text("\n".join(lines), "utf-8")
+    assert_at(read_inventory(Source(path=tmp_path / "a.csv"), GRID).frame, XY)
+
+
+def test_a_misspelt_feature_of_geojson_is_not_lost_unseen(tmp_path):
+    source = write_vector(tmp_path / "a.geojson", POINTS)
+    source.path.write_text(source.path.read_text().replace('"Feature"', '"feature"', 1))
+    assert "lists 40 features, but only 39" in question(source)
 
 
 def test_the_track_of_a_day_in_the_field_is_no_landslide(tmp_path):

@@ -206,7 +206,7 @@ def test_a_layer_that_holds_the_landslides_is_asked_about_unless_its_name_agrees
     with pytest.raises(InputError, match=r"x\.tif holds 50% of the land and 100% of the"):
         empty.init()
     assert empty.init(surveyed="x.tif")["inventory"]["surveyed"] == "x.tif"
-    assert "surveyed" not in empty.init(surveyed="all")["inventory"]
+    assert empty.init(surveyed="all")["inventory"]["surveyed"] is True
     assert not empty.factors
     empty.place("x.tif").rename(empty.place("survey.tif"))
     assert empty.init()["inventory"]["surveyed"] == "survey.tif"

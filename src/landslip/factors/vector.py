@@ -20,6 +20,8 @@ from landslip.io.inspection import FEW_VALUES
 from landslip.io.layer import Layer
 from landslip.io.source import Source
 
+_SMOOTH = 0.7
+
 
 @dataclass(frozen=True)
 class _Valued:
@@ -30,6 +32,8 @@ class _Valued:
     categorical: bool
     names: dict[int, str]
     repairs: tuple[Repair, ...]
+    long_codes: tuple[int, ...] = ()
+    """Codes that a layer cannot hold, if there are any. `values` then gives positions in them."""
 
 
 class Vector(Recipe):
@@ -40,7 +44,7 @@ class Vector(Recipe):
     column: str
     """The attribute to use."""
     categorical: bool | None = None
-    """Whether numbers are codes of classes. A few whole numbers must say; text always is."""
+    """Whether numbers are codes of classes. Whole numbers may have to say; text always is."""
 
     def check(self, ground: Ground) -> None:
         self._describe(partial(self._read, ground), ground)
@@ -57,6 +61,9 @@ class Vector(Recipe):
                 label, layer, valued.polygons, valued.values, ground.tiles, runner, outside=np.nan
             )
         present = self._verify(layer, ground, about)
+        if long_codes := tuple(about["long_codes"]):
+            repairs = tuple(about["repairs"])
+            return codes.Renumbered(layer, "categorical", repairs=repairs, own_codes=long_codes)
         return Made(
             layer,
             "categorical" if about["categorical"] else "continuous",
@@ -82,10 +89,11 @@ class Vector(Recipe):
                 "categorical": valued.categorical,
                 "names": list(valued.names.items()),
                 "repairs": valued.repairs,
+                "long_codes": valued.long_codes,
                 "bounds": shapely.total_bounds(valued.polygons).tolist(),
             }
 
-        return ground.cache.remember(describe, "vector", *self._key, ground.mask.key)
+        return ground.cache.remember(describe, "column", *self._key, ground.mask.key)
 
     def _verify(self, layer: Layer, ground: Ground, about: Any) -> dict[int, int]:
         if not codes.count_cells(ground, layer):
@@ -112,19 +120,37 @@ class Vector(Recipe):
         order = order[~blank[order]]
         polygons, values = polygons[order], values[order]
         inside = shapely.intersects(polygons, shapely.box(*area.bounds))
-        categorical = bool(names) or self._is_categorical(values)
+        categorical = bool(names) or self._is_categorical(polygons, values)
         if categorical and (classes := len(np.unique(values[inside]))) > MAX_CLASSES:
             raise codes.too_many_classes(self._title, classes)
-        return _Valued(polygons, values, categorical, names, (*features.repairs, *mended, *skipped))
+        repairs = (*features.repairs, *mended, *skipped)
+        if categorical and np.abs(values).max() >= codes.LONG_CODE and not (values % 1).any():
+            long_codes, positions = np.unique(values, return_inverse=True)
+            own = tuple(map(int, long_codes))
+            return _Valued(polygons, positions.astype(float), True, names, repairs, own)
+        return _Valued(polygons, values, categorical, names, repairs)
 
-    def _is_categorical(self, values: Array) -> bool:
+    def _is_categorical(self, polygons: Array, values: Array) -> bool:
         distinct = np.unique(values)
-        if self.categorical is None and len(distinct) <= FEW_VALUES and not (distinct % 1).any():
+        if self.categorical is not None or (distinct % 1).any() or len(distinct) > MAX_CLASSES:
+            return bool(self.categorical)
+        # Units may be numbered in their order on the map, but then leave no number out.
+        is_numbering = len(np.unique(np.diff(distinct))) == 1
+        if len(distinct) <= FEW_VALUES or is_numbering or not _varies_smoothly(polygons, values):
             raise InputError(
                 f"{self._title} holds {len(distinct)} whole numbers. If they are codes of classes, "
                 "add `categorical = true`; if measurements, `categorical = false`."
             )
-        return bool(self.categorical)
+        return False
+
+
+def _varies_smoothly(polygons: Array, values: Array) -> bool:
+    """Whether neighbours that differ have like values, as measurements do and codes do not."""
+    import shapely
+
+    first, second = values[shapely.STRtree(polygons).query(polygons, "intersects")]
+    differ = first != second
+    return bool(differ.any() and np.corrcoef(first[differ], second[differ])[0, 1] > _SMOOTH)
 
 
 class Inside(Recipe):

@@ -5,15 +5,20 @@ import re
 from typing import Any
 
 import numpy as np
+import shapely
 
 from landslip.compiled import Array
 from landslip.grid import Grid
 from landslip.io import vocabulary
 from landslip.io.attributes import plain, readings
 from landslip.io.conditions import is_named_in
+from landslip.io.crs import LONGITUDE_LATITUDE, transformer
+from landslip.io.points import METRES_PER_DEGREE
 from landslip.io.source import Source
 
 _LENGTH = re.compile(r"(\d+(?:[.,]\d+)*) ?([^\W\d_]*)")
+_ROUNDINGS = {0.1: "a tenth of a degree", 1 / 60: "whole minutes", 0.01: "two decimals"}
+_FEWEST_ROUNDED = 20
 _UNITS_M = {
     r"km|kil[oó]m\w+|公里|千米|км": 1000.0,
     r"mi|miles?": 1609.344,
@@ -37,7 +42,7 @@ def read_accuracies(column: Any) -> Array:
 
 
 def doubts_about_accuracy(frame: Any, source: Source, grid: Grid) -> list[str]:
-    """A question, if a column states positions to be too far out for the grid."""
+    """A question, if a column or their rounding shows positions to be too far out for the grid."""
     for name in filter(vocabulary.names_accuracy, frame.columns):
         metres = read_accuracies(frame[name])
         far = metres > farthest_m(grid)
@@ -49,6 +54,25 @@ def doubts_about_accuracy(frame: Any, source: Source, grid: Grid) -> list[str]:
                 f'`accuracy_m = "{name}"`. If the column means something else, state the accuracy '
                 f"of all positions, as in `accuracy_m = {grid.cell_size_m:.0f}`."
             ]
+    return _doubts_about_rounding(frame, source, grid)
+
+
+def _doubts_about_rounding(frame: Any, source: Source, grid: Grid) -> list[str]:
+    points = frame.geometry[shapely.get_type_id(frame.geometry.to_numpy()) == 0].head(1000)
+    if len(points) < _FEWEST_ROUNDED:
+        return []
+    degrees = np.array(transformer(grid.crs, LONGITUDE_LATITUDE).transform(points.x, points.y))
+    for step, name in _ROUNDINGS.items():
+        is_round = (np.abs(degrees - np.round(degrees / step) * step) < 1e-6).all(axis=0)
+        out_m = step / 2 * METRES_PER_DEGREE
+        if is_round.mean() > 0.5 and out_m > farthest_m(grid):
+            return [
+                f"{source.name}: most coordinates are rounded to {name}, so positions may be "
+                f"{out_m:,.0f} m out or more, too far for cells of {grid.cell_size_m:g} m. Export "
+                f"them with all their digits, or set `cell_size_m = {math.ceil(out_m / 5)}` under "
+                "[area]. If they are exact, state their accuracy, as in "
+                f"`accuracy_m = {grid.cell_size_m:.0f}`."
+            ]
     return []
 
 
@@ -59,7 +83,11 @@ def _unit_m(word: str) -> float | None:
 def _metres(text: str, usual_unit_m: float) -> float:
     """The last length in the text, which is the upper end of a range."""
     lengths = _LENGTH.findall(plain(text).lower())
-    if not lengths or text.startswith("-"):
+    if not lengths:
+        # French inventories state only the order, as "kilomètre".
+        return 1000.0 if text.lower().startswith("kilom") else math.nan
+    # Neither a filler nor a map's scale is a length.
+    if text.startswith(("-", "1:", "1/")):
         return math.nan
     number, unit = lengths[-1]
     unit_m = _unit_m(unit) if unit else usual_unit_m

@@ -31,7 +31,7 @@ _LETTERS = (_names("x xcoord coordx utmx x坐标 坐标x"), _names("y ycoord coo
 _LAST_RESORT = (_names("e länge"), _names("n breite"))
 _FILLERS = _names(
     "point coord coordinate coordenada coordonnée koordinate utm wgs gps dd dms deg degree degrees "
-    "grados graus grad decimal m d độ 度 geograficzna geographische خط ال"
+    "grados graus grad decimal m d độ 度 geograficzna geographische geografische geogr خط ال"
 )
 _SHAPES = _names("wkt wktgeom geometry geom thegeom shape geo geometria geometrie")
 _POSITIONS = _names(
@@ -41,10 +41,12 @@ _POSITIONS = _names(
 )
 
 
-def find_axes(header: list[str], source: Source, *, degrees_first: bool = True) -> list[str] | None:
-    """The names of the columns of x and y."""
+def find_axes(
+    header: list[str], source: Source, *, degrees_first: bool = True, last_resort: bool = True
+) -> list[str] | None:
+    """The names of the columns of x and y. As a `last_resort`, E and N will do."""
     pairs = [_ANGLES, _EASTINGS, _LETTERS] if degrees_first else [_EASTINGS, _LETTERS, _ANGLES]
-    if not find_places(header, source):
+    if last_resort and not find_places(header, source):
         pairs.append(_LAST_RESORT)
     for pair in pairs:
         found = [
@@ -63,16 +65,14 @@ def find_axes(header: list[str], source: Source, *, degrees_first: bool = True) 
     return None
 
 
-def find_places(header: list[str], source: Source) -> str | None:
-    """The name of a column that holds a whole place in each cell, as WKT or as two coordinates."""
+def find_places(header: list[str], source: Source) -> list[str]:
+    """The columns that are named for a whole place in each cell, as WKT or as two coordinates."""
     if source.x or source.y:
-        named = (name for name in header if name.lower() == str(source.x).lower())
-        return next(named, None) if source.x == source.y else None
-    for known in (_SHAPES, _POSITIONS):
-        for name in header:
-            if "".join(_words(name)) in known:
-                return name
-    return None
+        named = [name for name in header if name.lower() == str(source.x).lower()]
+        return named if source.x == source.y else []
+    return [
+        name for known in (_SHAPES, _POSITIONS) for name in header if "".join(_words(name)) in known
+    ]
 
 
 def lists_x_first(name: Any) -> bool:
@@ -86,7 +86,10 @@ def _words(name: str) -> list[str]:
 
 
 def _means(name: str, known: frozenset[str]) -> bool:
-    words = set(_words(name)) - _FILLERS
+    if re.search(r"(?i)(länge|breite)\W+m\W*$", name):
+        return False
+    # Chinese leaves no space before the word, as in 中心点经度.
+    words = {re.sub(r".+(?=[经纬]度$)", "", word) for word in _words(name)} - _FILLERS
     # A letter may go with a word, as in "Long_x", but "x_y" names neither axis.
     letters = set() if known in (*_LETTERS, *_LAST_RESORT) else {"x", "y", "e", "n"}
     return bool(words & known) and words <= known | letters

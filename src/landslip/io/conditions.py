@@ -16,6 +16,7 @@ from landslip.io.source import Source
 ROW_NUMBER = "row_number"
 """In a condition, the number that messages give a row or feature."""
 
+_MOST_LISTED = 20
 _QUOTED = re.compile(r"""('[^']*')|"([^"]*)"|\[([^]]*)\]""")
 _COMPARED_WITH_DATE = re.compile(r"(`[^`]+`|\w+)\s*(?:[<>=!]+|between)\s*'\d{4}-\d\d-\d\d", re.I)
 _COMPARED_WITH_NUMBER = re.compile(r"(`[^`]+`|\w+)\s*(?:[<>]=?|between)\s*[-.\d]", re.I)
@@ -61,20 +62,20 @@ def is_named_in(column: str, source: Source) -> bool:
 def one_of(column: Any, chosen: Any) -> str:
     """A condition on a column that holds for the chosen rows."""
     name = str(column.name) if _is_bare(str(column.name)) else f"[{column.name}]"
-    cells = column[chosen].drop_duplicates().tolist()
-    if column.dtype.kind in "biuf":
-        values = [f"{float(cell):.15g}" for cell in cells]
-    else:
-        values = [_literal(str(cell)) for cell in cells]
+    if column[chosen].isna().any():
+        return f"({one_of(column, chosen & column.notna())} OR {name} IS NULL)"
+    values = _literals(column[chosen])
     if len(values) == 1:
         return f"{name} = {values[0]}"
-    if len(values) <= 20:
-        return f"{name} IN ({', '.join(values)})"
-    start = re.sub(r"\d.*", "", str(cells[0]))
-    fits = column.astype(str).str.lower().str.startswith(start.lower())
-    if start and (fits == chosen).all():
-        return f"{name} LIKE {_literal(start + '%')}"
-    return f"{name} IN ({', '.join(values[:20])}, ...)"
+    if len(values) > _MOST_LISTED:
+        starts = {re.sub(r"\d.*", "", str(cell)) for cell in column[chosen]}
+        fits = column.astype(str).str.lower().str.startswith(tuple(map(str.lower, starts)))
+        if len(starts) <= _MOST_LISTED and (fits == chosen).all():
+            likes = [f"{name} LIKE {_literal(start + '%')}" for start in sorted(starts)]
+            return likes[0] if len(likes) == 1 else f"({' OR '.join(likes)})"
+        if len(others := _literals(column[~chosen].dropna())) < len(values):
+            return f"{name} NOT IN ({', '.join(others)})"
+    return f"{name} IN ({', '.join(values)})"
 
 
 def without_rows(numbers: Any) -> str:
@@ -89,6 +90,12 @@ def where_key(source: Source, condition: str, *, alone: bool = True) -> str:
     if alone:
         return f"`{key}`"
     return f'it to that file in a list, as `path = [{{ path = "{source.name}", {key} }}, ...]`'
+
+
+def _literals(cells: Any) -> list[str]:
+    if cells.dtype.kind in "biuf":
+        return [f"{float(cell):.15g}" for cell in cells.unique()]
+    return [_literal(cell) for cell in cells.astype(str).unique()]
 
 
 def _literal(text: str) -> str:

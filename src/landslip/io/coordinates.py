@@ -116,7 +116,11 @@ def _further_parts(table: Any, axis: str, axes: list[str]) -> tuple[list[str], l
     """The columns after an axis that hold its minutes and seconds, and any with its hemisphere."""
     parts: list[str] = []
     last = degrees = table[axis].map(_spelled).astype(str)
-    for name in table.columns[table.columns.get_loc(axis) + 1 :][:3]:
+    after = table.columns[table.columns.get_loc(axis) + 1 :]
+    if abs(table.columns.get_loc(axes[0]) - table.columns.get_loc(axes[1])) == 1:
+        # As in lat_deg, lon_deg, lat_min, lon_min: only names can say whose the minutes are.
+        after = [name for name in after if name[:3] == axis[:3]]
+    for name in after[:3]:
         texts = table[name].map(_spelled).astype(str)
         given = texts[texts != ""]
         if name in axes or given.empty:

@@ -15,8 +15,11 @@ from landslip.io.source import Source
 _SPREADSHEET_EPOCH = dt.date(1899, 12, 30)
 # ArcGIS and Access write the spreadsheet's day 0 for no date.
 _UNKNOWN = re.compile(r"0|-9999|unknown|none|nat|1899-12-30", re.IGNORECASE)
-_TIME = re.compile(r"[T ,]+\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([AP]M)? ?(Z|UTC|[+-]\d\d:?\d*)?", re.I)
+_TIME = re.compile(
+    r"[T ,]+\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([AP]\.? ?M\.?)? ?(Z|UTC|[+-]\d\d:?\d*)?", re.I
+)
 _ORDERS = ("dmy", "mdy")
+_LAST_YEAR = 2200
 _MOST_LISTED = 50
 _MOST_LEFT_OUT = 200
 
@@ -26,10 +29,11 @@ def read_dates(column: Any, source: Source, *, remedy: Callable[[Any], str] | No
 
     `remedy` words a further way to be rid of the rows that hold no date.
     """
-    texts = column.astype(object).map(_tidy).dropna()
+    cells = column.dropna().astype(str)
+    texts = cells.map({cell: _tidy(cell) for cell in cells.unique()}).dropna()
     choices = {text: _readings(text, source.date_order) for text in texts.unique()}
     # Among years, 20123 is a slip of the pen, and not a spreadsheet's day in 1955.
-    if sum(len(text) == 4 for text in texts) > len(texts) / 2:
+    if texts.isin([text for text in choices if len(text) == 4]).mean() > 0.5:
         choices |= {text: {} for text in choices if re.fullmatch(r"(19|20)\d{3}", text)}
     mistyped = texts[texts.isin([text for text, each in choices.items() if not each])]
     if len(mistyped):
@@ -48,12 +52,12 @@ def read_dates(column: Any, source: Source, *, remedy: Callable[[Any], str] | No
             fault = 'could have the day or the month first. Add `date_order = "dmy"` or "mdy".'
             raise bad_cell(source, column, texts.index[texts == text][0], fault)
         dates[text] = next((each[order] for order in orders if order in each), min(each.values()))
-    days = pd.Series([dates[text] for text in texts], texts.index, "datetime64[s]")
-    return days.reindex(column.index)
+    days = pd.Series(dates, dtype="datetime64[s]").reindex(texts)
+    return days.set_axis(texts.index).reindex(column.index)
 
 
-def _tidy(cell: Any) -> str | None:
-    text = re.sub(r"^(-?\d+)\.0$", r"\1", plain(str(cell)).strip().removeprefix("'"))
+def _tidy(cell: str) -> str | None:
+    text = re.sub(r"^(-?\d+)\.0$", r"\1", plain(cell).strip().removeprefix("'"))
     text = _TIME.sub(" ", text).strip()
     return None if is_blank(cell) or _UNKNOWN.fullmatch(text) else text
 
@@ -77,11 +81,19 @@ def _readings(text: str, only_order: str | None) -> dict[str, dt.date]:
         return dict.fromkeys(_ORDERS, day)
     if both := re.fullmatch(r"(\d\d?)[-/._ ]+(\d\d?)[-/._ ]+(\d{4})", text):
         first, second, year = both.groups()
-        spelled = {"dmy": f"{year}-{second}-{first}", "mdy": f"{year}-{first}-{second}"}
-        found = {order: _parse(spelled[order]) for order in _ORDERS if only_order in (None, order)}
-        return {order: date for order, date in found.items() if date}
-    date = _parse(text)
+        days = {"dmy": _day(year, second, first), "mdy": _day(year, first, second)}
+        return {order: day for order, day in days.items() if day and only_order in (None, order)}
+    year_first = re.fullmatch(r"(\d{4})[-/._ ]+(\d\d?)[-/._ ]+(\d\d?)", text)
+    date = _day(*year_first.groups()) if year_first else _parse(text)
     return dict.fromkeys(_ORDERS, date) if date else {}
+
+
+def _day(*year_month_day: str) -> dt.date | None:
+    try:
+        day = dt.date(*map(int, year_month_day))
+    except ValueError:
+        return None
+    return day if 1000 <= day.year <= _LAST_YEAR else None
 
 
 def _parse(text: str) -> dt.date | None:
@@ -98,6 +110,6 @@ def _parse(text: str) -> dt.date | None:
         return None
     # Given 2008-13-05, pandas would take the 13 for the day.
     month = re.fullmatch(r"\d{4}[-/ ]+(\d\d?)[-/ \d]*", text)
-    if stamp.year > 2200 or (month and int(month[1]) != stamp.month):
+    if stamp.year > _LAST_YEAR or (month and int(month[1]) != stamp.month):
         return None
     return dt.date(stamp.year, stamp.month, stamp.day)

@@ -16,15 +16,12 @@ from landslip.io.attributes import USERS_DATE, read_flags
 from landslip.io.conditions import is_named_in, where_key, without_rows
 from landslip.io.crs import elsewhere, overlaps
 from landslip.io.dates import read_dates
-from landslip.io.doubts import label_columns
 from landslip.io.files import each_file, form_of
 from landslip.io.landslide_shapes import close_paths, points_of_polygons, repeats, separate
 from landslip.io.patches import read_patches
 from landslip.io.source import Source
 from landslip.io.vector_files import LAYER_COLUMN
 from landslip.io.vectors import Features, counted_repair, distinct_names, join_frames, read_features
-
-__all__ = ["label_columns", "read_inventory"]
 
 _FILE_COLUMN = "source_file"
 _MOST_ROWS_NAMED = 50
@@ -186,7 +183,7 @@ def _doubts_about_shapes(files: list[_File], grid: Grid, *, ask: bool, listed: b
                 file.count(f"landslides kept that look like {kind}", own)
                 continue
             if own.all():
-                remedy = "list only the other files as `path`"
+                remedy = "give as `path` only the files that hold landslides"
             elif len(rows) > _MOST_ROWS_NAMED:
                 remedy = "delete them in a GIS"
             else:

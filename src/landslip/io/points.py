@@ -25,10 +25,9 @@ from landslip.io.tables import HeaderTest, Table, read_table
 # Gauges and regional inventories may lie this far from the area; a misread point lies much further.
 _NEAR_M = 100_000
 _FAR = 3
-_METRES_PER_DEGREE = 111_000
-_SHAPE = re.compile(
-    r"(?:SRID=(\d+);)?\s*((?:(?:MULTI)?(?:POINT|LINE|POLY)|GEOMETRYC|\{).*)", re.I | re.S
-)
+METRES_PER_DEGREE = 111_000
+_WKT = r"(?:MULTI)?(?:POINT|LINE|POLY|GEOMETRYC)[A-Z ]*(?:\(|EMPTY)"
+_SHAPE = re.compile(rf'(?:SRID=(\d+);)?\s*((?:{_WKT}|\{{\s*").*)', re.I | re.S)
 
 
 def read_points(
@@ -56,8 +55,9 @@ def _read(source: Source) -> Table:
         else "lon and lat, x and y, easting and northing, or WKT. Name its columns as `x` and `y`"
     )
     tests: list[HeaderTest] = [
-        partial(find_axes, source=source),
+        partial(find_axes, source=source, last_resort=False),
         partial(find_places, source=source),
+        partial(find_axes, source=source),
     ]
     return read_table(source, tests, wanted)
 
@@ -109,11 +109,14 @@ def _shapes(cells: Any, source: Source, near: Grid | None) -> tuple[Any, list[st
     if axes := find_axes(header, source, degrees_first=not (assumed and assumed.is_projected)):
         columns, used_up = axis_cells(cells, axes)
     else:
-        column = cells[find_places(header, source)]
-        if any(_SHAPE.match(str(cell)) for cell in column):
-            shapes, crs = _from_text(column, source)
-            return shapes, [column.name], crs
-        columns, used_up = split_positions(column, source), []
+        named = find_places(header, source)
+        # A name may mislead: "Shape" may hold only the word "Polygon", and "location" an address.
+        for name in named if source.x else [*named, *header]:
+            if any(_SHAPE.match(str(cell)) for cell in cells[name].dropna().head(100)):
+                shapes, crs = _from_text(cells[name], source)
+                return shapes, [name], crs
+        numeric = max(named, key=lambda name: cells[name].astype(str).str.contains(r"\d").sum())
+        columns, used_up = split_positions(cells[numeric], source), []
     west = crss.move_bounds(near.bounds, near.crs, crss.LONGITUDE_LATITUDE)[0] if near else 0
     x, y = read_coordinates(columns, source, o_is_east=west > 0)
     return pd.Series(shapely.points(x, y), columns[0].index, object), used_up, None
@@ -171,7 +174,7 @@ def _remoteness(x: Array, y: Array, crs: str, area: Grid) -> Array:
     west, south, east, north = crss.move_bounds(area.bounds, area.crs, crs)
     unit_m = crss.parse_crs(crs).axis_info[0].unit_conversion_factor
     if crss.parse_crs(crs).is_geographic:
-        unit_m = _METRES_PER_DEGREE
+        unit_m = METRES_PER_DEGREE
         x = x - 360 * np.round((x - (west + east) / 2) / 360)
     gaps = np.max([west - x, x - east, south - y, y - north, np.zeros_like(x)], axis=0)
     return np.asarray(gaps * (unit_m / _NEAR_M))

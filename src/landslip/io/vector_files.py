@@ -1,5 +1,6 @@
 """Vector files as GDAL reads them, before any repair."""
 
+import json
 import re
 import tempfile
 import warnings
@@ -16,7 +17,7 @@ import shapely
 from pyogrio.errors import CRSError, DataLayerError, DataSourceError
 
 from landslip.errors import InputError, Repair, suggest
-from landslip.io import files, shapefiles
+from landslip.io import files, kml, shapefiles
 from landslip.io.attributes import distinct
 from landslip.io.offline import require_plain, without_linked_crs
 from landslip.io.source import Source
@@ -50,6 +51,8 @@ def read_vector_file(
         file.with_z = with_z
         chosen = file.choose()
         frames, crss = zip(*map(file.read, chosen), strict=True)
+        if len(chosen) > 1 and file.suffix in _KML:
+            chosen = kml.folder_paths(file.text_copy or path, file.spatial, chosen)
     if len(set(crss)) > 1:
         raise InputError(f"the layers of {source.name} differ in CRS. Choose one as `layer`.")
     frame = pd.concat(frames, ignore_index=True)
@@ -96,6 +99,22 @@ def _unreadable(path: Path, reason: str) -> InputError:
     )
 
 
+def _require_all_features(geojson: Path, found: int) -> None:
+    """GDAL passes over a feature whose type is misspelt, and says nothing."""
+    data = geojson.read_bytes()
+    if data.count(b'"geometry"') <= found:
+        return
+    try:
+        listed = len(json.loads(data, strict=False)["features"])
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return
+    if listed > found:
+        raise InputError(
+            f"{geojson.name} lists {listed:,} features, but only {found:,} can be read. "
+            'Give each one `"type": "Feature"`, spelled just so, or export the layer again.'
+        )
+
+
 def _require_mapinfo_parts(path: Path) -> None:
     for endings in (["map"], ["id"], ["dat", "dbf"]):
         if not any(files.sidecar(path, ending) for ending in endings):
@@ -114,9 +133,11 @@ class _File:
         self.pictures = 0
         self.with_z = False
         self.has_linked_crs = False
+        self.text_copy: Path | None = None
         self._read: dict[str, tuple[Any, str | None]] = {}
         if self.suffix in (*_GEOJSON, ".kml", ".gpx"):
-            self.gdal_name = self._copy_text(stack)
+            self.text_copy = self._copy_text(stack)
+            self.gdal_name = files.gdal_name(self.text_copy)
         elif self.suffix == ".shp":
             self.gdal_name = stack.enter_context(shapefiles.gathered(path))
             if not files.sidecar(path, "dbf"):
@@ -128,19 +149,19 @@ class _File:
                 _require_mapinfo_parts(path)
             self.gdal_name = files.gdal_name(path)
         listed = pyogrio.list_layers(self.gdal_name)
-        self._spatial = [str(layer) for layer, shape in listed if shape is not None]
+        self.spatial = [str(layer) for layer, shape in listed if shape is not None]
 
     @property
     def names(self) -> list[str]:
         """GDAL also lists a KML file's empty folders, and the vertices of a GPX file's lines."""
         if self.suffix not in (*_KML, ".gpx"):
-            return self._spatial
-        return [n for n in self._spatial if n not in _GPX_VERTICES and len(self.read(n)[0])]
+            return self.spatial
+        return [n for n in self.spatial if n not in _GPX_VERTICES and len(self.read(n)[0])]
 
     def choose(self) -> list[str]:
         """The layers that the source asks for."""
         name, wanted = self.source.name, self.source.layer
-        if wanted in self._spatial:
+        if wanted in self.spatial:
             return [wanted]
         names = self.names
         if not names:
@@ -166,6 +187,9 @@ class _File:
                 pictures = frame["tessellate"].isna() & (frame.geom_type == "Polygon")
                 self.pictures += int(pictures.sum())
                 frame = frame[~pictures].drop(columns=_KML_DRAWING, errors="ignore")
+                frame = kml.with_balloon_columns(frame)
+            if self.text_copy and self.suffix in _GEOJSON:
+                _require_all_features(self.text_copy, len(frame))
             self._read[layer] = frame, crs
         return self._read[layer]
 
@@ -197,7 +221,7 @@ class _File:
             return str(pyogrio.read_info(self.gdal_name, layer=layer)["fid_column"])
         return "id" if self.suffix in _GEOJSON and (ids != np.arange(len(ids))).any() else ""
 
-    def _copy_text(self, stack: ExitStack) -> str:
+    def _copy_text(self, stack: ExitStack) -> Path:
         """A copy in UTF-8, with nothing in it for GDAL to fetch."""
         stored = files.read_bytes(self.path)
         declared = _DECLARED.match(stored)
@@ -210,4 +234,4 @@ class _File:
         require_plain(self.path, data)
         copy = Path(stack.enter_context(tempfile.TemporaryDirectory()), self.path.name)
         copy.write_bytes(data)
-        return files.gdal_name(copy)
+        return copy

@@ -92,7 +92,8 @@ class Adaptation:
         unused = [each for each in self.plan.proposals if each not in self.used.values()]
         for proposal in unused:
             proposal.refused("the paper has no such factor, or takes it from elsewhere.")
-            proposal.name += "_layer" * (proposal.name in self.used)
+            if proposal.name in self.used:
+                proposal.name += "_layer"
         return unused
 
     def _buffer(self, line: str) -> list[str]:

@@ -21,6 +21,7 @@ _HEADER = (
     "Written by `landslip init`. Check each layer's role, then give this file to `landslip run`. "
     "Paths are relative to this file."
 )
+_TERRAIN = 'dem = { terrain = "defaults" }  # slope, aspect, wetness and more, at several scales'
 _SETTINGS = """
 # [models]
 # compare = ["woe", "lr", "rf", "cf-svm"]  # left out, the default models are compared
@@ -106,13 +107,11 @@ def _ordinary(plan: Plan) -> tuple[dict[str, Proposal | None], list[str], list[s
         if proposal.recipe.get("index") in ("ndbi", "mndwi"):
             proposal.refused("NDVI is the usual index, and this one mostly repeats it.")
     factors = [each for each in plan.proposals if not each.why_not]
-    terrain = [
-        'dem = { terrain = "defaults" }  # slope, aspect, wetness and more, at several scales'
-    ]
+    terrain = [_TERRAIN] if plan.has_dem else []
     lines = [
         *("[area]", *sections.area_lines(plan), ""),
         *("[inventory]", *sections.inventory_lines(plan), ""),
-        *("[factors]", *terrain * plan.has_dem),
+        *("[factors]", *terrain),
         *(line for each in factors for line in sections.factor_lines(each.name, each, each.recipe)),
         *sections.left_out_lines([each for each in plan.proposals if each.why_not]),
         _SETTINGS,
@@ -128,7 +127,8 @@ def _adapted(plan: Plan, protocol: str) -> tuple[dict[str, Proposal | None], lis
         f"Your layers cannot supply {len(lacking)} of the paper's "
         f"{len(lacking) + len(adaptation.used)} factors: {', '.join(lacking)}."
     )
-    return adaptation.used, lines, [shortfall] * bool(lacking) + adaptation.cautions
+    cautions = [shortfall] if lacking else []
+    return adaptation.used, lines, cautions + adaptation.cautions
 
 
 def _cautions(plan: Plan, factors: list[Proposal]) -> list[str]:

@@ -55,6 +55,7 @@ class Plan:
     has_dem: bool
     inventory: Find | None
     surveyed: Find | None
+    all_searched: bool
     boundary: Find | None = None
     proposals: list[Proposal] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
@@ -93,7 +94,7 @@ def make_plan(folder: Path, given: dict[str, Any]) -> Plan:
     if len(slides) > 1 and are_all_meant(given["inventory"], slides, folder):
         slides = [Find.joining(slides)]
     inventory = choose_inventory(_without(others, [surveyed]), slides, grid)
-    plan = Plan(base, bool(dem), inventory, surveyed)
+    plan = Plan(base, bool(dem), inventory, surveyed, all_searched)
     _check_roles(plan, coverage, grid)
     landslides = landslides_in(inventory, grid) if inventory else np.empty(0, object)
     probe = _on_land(Probe.over(grid, grid.window, landslides), coverage)

@@ -41,8 +41,17 @@ def inventory_lines(plan: Plan) -> list[str]:
     lines += [assignment(*item) for item in plan.inventory.table.items()]
     if plan.surveyed:
         return [*lines, *guess_lines(plan.surveyed), assignment("surveyed", plan.surveyed.entry)]
-    unsurveyed = ['# surveyed = "surveyed.gpkg"  # if only part of the area was searched']
-    return lines + (list(_offers(plan, "surveyed")) or unsurveyed)
+    if plan.all_searched:
+        return [*lines, "surveyed = true  # all of the area was searched"]
+    offers = list(_offers(plan, "surveyed")) or [
+        '# surveyed = "surveyed.gpkg"  # if only part of the area was searched'
+    ]
+    return [
+        *lines,
+        '# Without `surveyed`, large stretches with no landslides are shown as "no evidence".',
+        *offers,
+        "# surveyed = true  # if all of the area was searched",
+    ]
 
 
 def factor_lines(name: str, proposal: Proposal, recipe: object) -> list[str]:
