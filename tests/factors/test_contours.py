@@ -191,11 +191,41 @@ def test_a_drawing_needs_its_crs_and_its_labels_are_no_spot_heights(tmp_path):
 
 def test_two_columns_of_heights_are_a_question_that_z_settles(tmp_path):
     frame = contours_of(hills)
-    frame["FEET"] = frame["ELEV"] / 0.3048
-    with pytest.raises(InputError, match='"ELEV" or the column "FEET"'):
+    frame["LOCAL"] = frame["ELEV"] - 500
+    with pytest.raises(InputError, match='"ELEV" or the column "LOCAL"'):
         made(frame, tmp_path)
     dem, x, y, _ = made({"path": frame, "z": "elev"}, tmp_path)
     assert np.nanmedian(np.abs(dem - hills(x, y))) < 0.5
+
+
+def test_of_heights_in_feet_and_in_metres_the_metres_are_taken(tmp_path):
+    frame = contours_of(hills)
+    frame.insert(0, "A", (frame["ELEV"] / 0.3048).round())
+    dem, x, y, _ = made(frame, tmp_path)
+    assert np.nanmedian(np.abs(dem - hills(x, y))) < 0.5
+
+
+@pytest.mark.parametrize("column", ["ELEV_FT", "ElevFeet", "CONTOURELE"])
+def test_a_column_that_is_named_for_feet_needs_its_unit(tmp_path, column):
+    frame = contours_of(hills)
+    frame[column] = frame.pop("ELEV") / 0.3048
+    with pytest.raises(InputError, match="may be in feet"):
+        made(frame, tmp_path)
+    dem, x, y, _ = made({"path": frame, "z_unit": "ft"}, tmp_path)
+    assert np.nanmedian(np.abs(dem - hills(x, y))) < 0.5
+
+
+def test_a_title_at_a_drawings_origin_is_no_part_of_the_map(tmp_path):
+    frame = contours_of(hills)
+    title = shapely.box(-WEST, -SOUTH, 420 - WEST, 297 - SOUTH).exterior
+    dem, _, _, notes = made(with_z(adding(frame, [shapely.LineString(title)], [0])), tmp_path)
+    np.testing.assert_allclose(dem, made(frame, tmp_path)[0], atol=0.01)
+    assert "far from the contours" in notes
+
+
+def test_contours_have_no_steps_of_time():
+    with pytest.raises(InputError, match="`time` does not apply"):
+        choose_grid(Area(dem={"path": contours_of(cone), "time": "mean"}))
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -138,3 +138,18 @@ def test_a_real_scene_of_bytes_gives_the_arithmetic_of_floats(real_data, tmp_pat
     ground = replace(ground, cache=replace(ground.cache, grid=replace(ground.grid, **where)))
     found = values_of(Index(index="ndvi", red=paths[0], nir=paths[1]), ground)
     assert_allclose(found, (nir - red) / (nir + red), atol=1e-6)
+
+
+@pytest.mark.parametrize("offset", [-1000, 0])
+def test_a_sentinel_folder_gives_its_own_offset(ground, tmp_path, offset):
+    folder = tmp_path / "S2B_MSIL2A.SAFE" / "GRANULE" / "IMG_DATA"
+    folder.mkdir(parents=True)
+    text = '<BOA_QUANTIFICATION_VALUE unit="none">10000</BOA_QUANTIFICATION_VALUE>'
+    if offset:
+        text += f'<BOA_ADD_OFFSET band_id="3">{offset}</BOA_ADD_OFFSET>'
+    (folder.parents[1] / "MTD_MSIL2A.xml").write_text(f"<Product>{text}</Product>")
+    red, nir = (
+        write(folder / name, stored(band, (1e-4, offset / 1e4)))
+        for name, band in (("B04.jp2", RED), ("B08.jp2", NIR))
+    )
+    assert_allclose(values_of(Index(index="ndvi", red=red, nir=nir), ground), NDVI, atol=2e-3)

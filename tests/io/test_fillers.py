@@ -68,3 +68,7 @@ def test_clean_samples_of_any_shape_draw_hardly_a_question(draw, size):
     found = [find_fillers(draw(random, size)) for _ in range(100)]
     assert not any(each.certain for each in found)
     assert sum(bool(each.doubtful) for each in found) <= 1
+
+
+def test_a_code_of_like_digits_is_a_class():
+    assert find_fillers(np.repeat([1100, 1200, 2100, 3100, 4444], 50)) == Fillers()

@@ -24,7 +24,7 @@ from landslip.io.rasters import open_headers
 from landslip.io.source import Source
 from landslip.io.vectors import read_features
 
-pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
+pytestmark = pytest.mark.filterwarnings("error::rasterio.errors.NotGeoreferencedWarning")
 
 BYTES = np.random.default_rng(0).integers(1, 250, (4, 40, 50), np.uint8)
 LONGITUDES, LATITUDES = 104.05 + np.arange(20) / 10, 30.55 + np.arange(12) / 10
@@ -76,6 +76,46 @@ def test_steps_of_time_are_reduced_as_the_user_says(tmp_path, options, expected)
     with pytest.raises(InputError, match=r'3 steps of time.*time = "mean"'):
         read(source, SITE)
     assert_allclose(read(with_options(source, **options), SITE), expected, atol=0.02)
+
+
+def write_axes(path, values, units=None, **axes):
+    with netcdf_file(path, "w") as file:
+        for name, steps in axes.items():
+            file.createDimension(name, len(steps))
+            file.createVariable(name, "d", (name,))[:] = steps
+        for name, unit in (units or {}).items():
+            file.variables[name].units = unit
+        file.createVariable("rain", "f", tuple(axes))[:] = values
+    return Source(path=path)
+
+
+def test_axes_named_x_and_y_need_no_attributes(tmp_path):
+    x, y = WEST + 15 + 30 * np.arange(50), NORTH - 15 - 30 * np.arange(40)
+    for source in (
+        write_axes(tmp_path / "a.nc", PLANE, y=y, x=x),
+        write_axes(tmp_path / "b.nc", PLANE.T, x=x, y=y),
+    ):
+        assert_array_equal(read(with_options(source, assume_crs=CRS)), PLANE)
+
+
+def test_equal_axes_are_not_taken_for_each_other(tmp_path):
+    degrees, units = 30.5 + np.arange(10), {"lat": "degrees_north", "lon": "degrees_east"}
+    source = write_axes(tmp_path / "a.nc", [degrees] * 10, units, lat=degrees, lon=degrees)
+    at_33_east = Grid("EPSG:32636", 499_985.0, 4_200_000.0, 30.0, 1, 1)
+    assert_allclose(read(source, at_33_east), 33, atol=0.001)
+
+
+def test_time_as_the_last_axis_is_not_taken_for_a_maps(tmp_path):
+    axes = {"lat": LATITUDES, "lon": LONGITUDES, "time": np.arange(1, 41)}
+    source = write_axes(tmp_path / "a.nc", np.ones((12, 20, 40)), {"lon": "degrees_east"}, **axes)
+    with pytest.raises(InputError, match="as its last two"):
+        read(with_options(source, time="mean"), SITE)
+
+
+def test_an_ascii_grid_may_be_a_txt_file(tmp_path):
+    source = write_raster(tmp_path / "dem.txt", PLANE, driver="AAIGrid")
+    assert form_of(source) == "raster"
+    assert_allclose(read(source), PLANE, atol=0.001)
 
 
 def test_steps_of_time_may_lie_in_several_files(tmp_path):

@@ -281,3 +281,70 @@ def test_a_datum_shift_in_a_prj_file_is_kept(tmp_path):
     (tmp_path / "a.prj").write_text(text)
     crs = pyproj.CRS(open_headers([source]).crs)
     assert crs.coordinate_operation.towgs84[:3] == [9, -150, -80]
+
+
+def test_packed_numbers_are_data_up_to_the_limits_of_their_type(tmp_path):
+    packed = RANDOM.integers(-32766, -32000, HILLS.shape).astype("int16")
+    packed[5, ::10] = 32767, -9999, 0, 255, -32767
+    source = write_raster(tmp_path / "rain.tif", packed, nodata=-32767)
+    with rasterio.open(source.path, "r+") as file:
+        file.scales, file.offsets = [0.001], [32.766]
+    raster = open_headers([source])
+    assert_allclose(raster.read(GRID)[5, ::10], [65.533, 22.767, 32.766, 33.021, np.nan], 1e-6)
+    assert raster.doubtful == []
+
+
+def test_bare_ground_among_trees_is_no_filler_but_a_collar_is(tmp_path):
+    trees = RANDOM.normal(80, 4, HILLS.shape).clip(0, 100).astype("uint8")
+    trees[20, :40] = np.arange(60, 100)
+    assert opened(tmp_path / "a.tif", np.where(UNITS % 3, trees, 0)).doubtful == []
+    assert opened(tmp_path / "b.tif", np.pad(trees[5:-5, 5:-5], 5)).doubtful == [0]
+
+
+def test_255_in_a_count_with_a_long_tail_is_no_filler(tmp_path):
+    count = RANDOM.integers(1, 5, HILLS.shape).astype("int32")
+    count[:, 20] = np.arange(240, 280)
+    assert opened(tmp_path / "a.tif", count).doubtful == []
+
+
+def test_a_common_negative_value_below_a_cliff_is_doubted(tmp_path):
+    ndvi = (HILLS * 30 - 25_000).astype("int16")
+    assert opened(tmp_path / "a.tif", np.where(UNITS == 7, -3000, ndvi)).doubtful == [-3000]
+    assert opened(tmp_path / "b.tif", np.maximum(ndvi - 6000, -2000)).doubtful == []
+
+
+def test_a_dem_that_is_named_for_feet_needs_its_unit(tmp_path):
+    source = write_raster(tmp_path / "dem_ft.tif", ROUGH)
+    with pytest.raises(InputError, match="may have its heights in feet"):
+        check_heights(open_headers([source]))
+    assert check_heights(open_headers([with_options(source, z_unit="m")])) == []
+    assert check_heights(opened(tmp_path / "dem_3ft.tif", ROUGH)) == []
+
+
+def test_the_advice_on_downloads_with_previews_names_the_dems_tiles(tmp_path):
+    for number, part in enumerate(np.split(ROUGH, 2, axis=1)):
+        place = {"transform": Affine(30, 0, WEST + 750 * number, 0, -30, NORTH)}
+        picture = np.stack([part / 8, part / 9, part / 7]).astype("uint8")
+        write_raster(tmp_path / "a.tif", part, **place)
+        write_raster(tmp_path / "b.tif", picture, photometric="RGB", **place)
+        with zipfile.ZipFile(tmp_path / f"{number}.zip", "w") as archive:
+            archive.write(tmp_path / "a.tif", f"DEM/{number}_DEM.tif")
+            archive.write(tmp_path / "b.tif", f"PREVIEW/{number}_DEM_QL.tif")
+    with pytest.raises(InputError, match=r'one of "\*.zip/\*_DEM.tif"'):
+        open_headers([Source(path=tmp_path / "*.zip")])
+    assert_array_equal(open_headers([Source(path=tmp_path / "*.zip/*_DEM.tif")]).read(GRID), ROUGH)
+
+
+@pytest.mark.parametrize(("key", "value"), [("time", "sum"), ("z", "ELEV")])
+def test_a_key_that_a_single_map_cannot_use_is_refused(tmp_path, key, value):
+    with pytest.raises(InputError, match=f"`{key}` does not apply"):
+        open_headers([with_options(write_raster(tmp_path / "a.tif", HILLS), **{key: value})])
+
+
+def test_tiles_must_have_the_same_steps_of_time(tmp_path):
+    write_raster(tmp_path / "west.tif", [HILLS] * 3)
+    write_raster(
+        tmp_path / "east.tif", [HILLS] * 2, transform=Affine(30, 0, WEST + 1500, 0, -30, NORTH)
+    )
+    with pytest.raises(InputError, match=r"2 step.* and 3 in another"):
+        open_headers([Source(path=tmp_path / "*.tif", time="sum")])

@@ -269,3 +269,56 @@ def test_a_layer_is_compared_with_no_more_layers_than_a_study_may_have(folder, m
     monkeypatch.setattr(repeats, "_are_same", lambda *pair: pairs.append(pair))
     folder.init()
     assert len(pairs) == 0 + 1 + 2
+
+
+@pytest.mark.parametrize(
+    ("scene", "names"),
+    [
+        ("LC08_L2SP_129039_20200704_20200913_02_T1", ["_SR_B4", "_SR_B5", "_QA_PIXEL"]),
+        ("LC09_L1TP_129039_20230704_20230705_02_T1", ["_B4_clip", "_B5_clip", "_SZA"]),
+        ("T47PPT_20230704T033541", ["_B04_10m", "_B08_10m", "_AOT_10m"]),
+        ("2023-07-04_Sentinel-2_L2A", ["_B04_(Raw)", "_B08_(Raw)", "_B11_(Raw)"]),
+    ],
+)
+def test_a_scenes_name_speaks_of_no_factor(folder, scene, names):
+    red, nir, other = (f"{scene}/{scene}{name}.tif" for name in names)
+    for seed, name in enumerate([red, nir, other]):
+        if "L2SP" in scene:
+            folder.raster(name, 14_000 + 900 * field(seed), "uint16")
+        else:
+            folder.raster(name, 0.3 + 0.03 * field(seed))
+    folder.init()
+    assert folder.factors == {"ndvi": {"index": "ndvi", "nir": nir, "red": red}}
+
+
+def test_a_dems_count_of_images_and_its_hillshade_are_no_rivals(empty):
+    empty.copy("landslides.gpkg").copy("dem.tif", to="ASTGTMV003_N31E103_dem.tif")
+    empty.raster("ASTGTMV003_N31E103_num.tif", 40 + 8 * field(1, 12) + field(2, 1), "int16")
+    empty.raster("HillSha_dem.tif", (150 + 2 * np.gradient(empty.heights)[0]).clip(0, 255), "uint8")
+    assert empty.init()["area"]["dem"] == "ASTGTMV003_N31E103_dem.tif"
+    empty.raster("ASTGTMV003_N31E103_filled.tif", empty.heights + field(3))
+    with pytest.raises(InputError, match="several layers could be the DEM"):
+        empty.init()
+
+
+def test_a_products_layer_of_quality_is_no_factor(folder):
+    folder.raster("ESA_WorldCover_N30E102_Map.tif", units([10, 20, 30, 40]), "uint8")
+    folder.raster("ESA_WorldCover_N30E102_InputQuality.tif", 50 + 9 * field(1), "int16")
+    folder.raster("rock_quality.tif", 50 + 9 * field(3))
+    folder.init()
+    kept = [recipe["raster"] for recipe in folder.factors.values()]
+    assert kept == ["ESA_WorldCover_N30E102_Map.tif", "rock_quality.tif"]
+
+
+def test_a_few_whole_numbers_that_change_gradually_are_measured_unless_counted_from_one(folder):
+    folder.raster("a.tif", (26 + field(1)).round(), "int16")
+    folder.raster("b.tif", (3 + field(2)).round().clip(1, 5), "int16")
+    folder.raster("c.tif", units(range(21, 28)), "int16")
+    folder.init()
+    assert [recipe["categorical"] for recipe in folder.factors.values()] == [False, True, True]
+
+
+def test_contours_in_a_column_of_feet_get_their_unit(empty):
+    lines, heights = contours(empty, empty.heights / 0.3048, 100)
+    empty.copy("landslides.gpkg").vector("contours.gpkg", lines, ELEV_FT=heights)
+    assert empty.init()["area"]["dem"] == {"path": "contours.gpkg", "z_unit": "ft"}

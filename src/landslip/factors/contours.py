@@ -1,5 +1,6 @@
 """Contour lines and spot heights, checked against each other, to stand for a DEM."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -27,6 +28,7 @@ _OBLIQUITY = 1.4
 _SPOT_WITHIN_INTERVALS = 2
 # Kinds of faults or of roads may lie in belts, and so step evenly too.
 _SMALL_CODES = range(10)
+_FEET = re.compile(r"(?<![a-z])(ft|f[eo]{2}t)|(elev|z)ft|feet|^contourele", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,10 +85,15 @@ def read_contours(sources: Sequence[Source]) -> Contours:
     found = {id(sheet): _heights_of_lines(sheet) for sheet in lined}
     shapes = np.concatenate([sheet.shapes for sheet in lined])
     heights = np.concatenate([found[id(sheet)][1] for sheet in lined])
+    is_line = shapely.length(shapes) > 0
+    is_apart = is_line & _are_off_the_map(shapes, np.where(is_line, heights, np.nan))
+    shapes, heights = shapes[is_line & ~is_apart], heights[is_line & ~is_apart]
     segments, lines = _segments(shapes)
     crossings = transects.cross(segments, lines)
-    is_line = shapely.length(shapes) > 0
-    heights, levels, repairs = _sound_lines(name, crossings, np.where(is_line, heights, np.nan))
+    heights, levels, repairs = _sound_lines(name, crossings, heights)
+    if is_apart.any():
+        what = "lines left out, which have no height and lie far from the contours"
+        repairs.append(Repair(name, what, int(is_apart.sum())))
     interval = transects.interval_of(crossings, heights)
     segments = np.column_stack([segments, heights[lines]])[np.isfinite(heights[lines])]
     for sheet in sheets:
@@ -106,6 +113,10 @@ def read_contours(sources: Sequence[Source]) -> Contours:
 def columns_of_heights(sheet: Linework) -> list[str]:
     """The numbers of a file that behave as the heights of contours do. Copies count once."""
     segments, lines = _segments(sheet.shapes)
+    if GEOMETRY in sheet.numbers:
+        # Transects that span a drawing from its origin would pass the map by.
+        on_the_map = ~_are_off_the_map(sheet.shapes, sheet.numbers[GEOMETRY])[lines]
+        segments, lines = segments[on_the_map], lines[on_the_map]
     if not len(segments):
         return []
     crossings, is_line = transects.cross(segments, lines), shapely.length(sheet.shapes) > 0
@@ -118,7 +129,28 @@ def columns_of_heights(sheet: Linework) -> list[str]:
         is_copy = any(np.nanmax(np.abs(values - each), initial=0) < 0.51 for each in kept.values())
         if not (counts_lines or are_codes or is_copy) and transects.are_heights(crossings, numbers):
             kept[name] = values
-    return list(kept)
+    # Of heights in both units, those in metres are kept.
+    return [name for name in kept if not any(_are_in_feet(kept[name], m) for m in kept.values())]
+
+
+def is_named_feet(column: str) -> bool:
+    """Whether a column's name speaks of feet, or is that of the USGS, whose contours are so."""
+    return bool(_FEET.search(column))
+
+
+def _are_in_feet(heights: Array, metres: Array) -> bool:
+    return bool(np.nanmax(np.abs(heights * METRES["ft"] - metres)) < 0.51 < np.nanmax(metres))
+
+
+def _are_off_the_map(shapes: Array, heights: Array) -> Array:
+    """Which shapes have no height or 0, and lie far from all others, as a drawing's title does."""
+    is_flat, boxes = np.nan_to_num(heights) == 0, shapely.bounds(shapes)
+    if is_flat.all():
+        return np.zeros(len(shapes), bool)
+    least, most = boxes[~is_flat, :2].min(axis=0), boxes[~is_flat, 2:].max(axis=0)
+    reach = (most - least).max()
+    is_far = ((boxes[:, :2] < least - reach) | (boxes[:, 2:] > most + reach)).any(axis=1)
+    return np.asarray(is_flat & is_far)
 
 
 def _read_sheets(files: Sequence[Source]) -> list[Linework]:
@@ -157,6 +189,11 @@ def _metres_per_unit(sheet: Linework) -> float:
 def _heights_of_lines(sheet: Linework) -> tuple[str, Array]:
     source = sheet.source
     columns = list(sheet.numbers) if source.z else columns_of_heights(sheet)
+    if len(columns) == 1 and is_named_feet(columns[0]) and not source.z_unit:
+        raise InputError(
+            f"{source.name}: by its name, {_spelled(columns[0])} may be in feet. "
+            f'Write {{ path = "{source.name}", z_unit = "ft" }}, or "m".'
+        )
     if len(columns) == 1:
         return columns[0], sheet.numbers[columns[0]]
     if source.z:
@@ -192,10 +229,10 @@ def _sound_lines(
             'Earth has. If they are in feet, add `z_unit = "ft"`.'
         )
     between = np.isfinite(heights) & ~np.isin(heights, np.append(levels, halves))
+    crossed = np.unique(crossings.line)
     notes = {
         "lines left out, whose heights do not fit the contours beside them": strays | between,
-        "lines with no one height left out": np.isnan(heights[np.unique(crossings.line)])
-        & ~strays[np.unique(crossings.line)],
+        "lines with no one height left out": (np.isnan(heights) & ~strays)[crossed],
     }
     repairs = [Repair(name, what, int(which.sum())) for what, which in notes.items() if which.any()]
     return np.where(between, np.nan, heights), levels, repairs

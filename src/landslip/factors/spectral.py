@@ -2,6 +2,7 @@
 
 import re
 from functools import partial
+from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ from landslip.io.crs import elsewhere
 from landslip.io.files import expand, fingerprint
 from landslip.io.rasters import Raster, open_headers
 from landslip.io.source import Source
+from landslip.io.storage import read_bytes, sidecar
 
 INDICES = {"ndvi": ("nir", "red"), "ndbi": ("swir", "nir"), "mndwi": ("green", "swir")}
 """The bands a and b of each index, which is (a - b) / (a + b)."""
@@ -91,12 +93,14 @@ class Index(Recipe):
         return [(fingerprint(s), self._scaling(s)) for s in self._bands], self.index
 
     def _scaling(self, source: Source) -> tuple[float | None, float | None]:
-        """The scale and offset that the study gives, or else that the file's name implies."""
+        """The scale and offset that the study gives, or else those of the file's product."""
         given = PRODUCTS[self.product] if self.product else (self.scale, self.offset)
-        names = (tile.path.stem for tile in expand(source))
-        if given == (None, None) and all(map(_LANDSAT_C2_L2.fullmatch, names)):
-            return PRODUCTS["landsat_c2_l2"]
-        return given
+        if given != (None, None):
+            return given
+        found = {_product_scaling(tile.path) for tile in expand(source)}
+        if len(found) > 1:
+            raise InputError(f"{source.name}: the tiles differ in scale or offset. Convert them.")
+        return found.pop()
 
     def _describe(self, ground: Ground) -> Any:
         def describe() -> list[dict[str, Any]]:
@@ -144,6 +148,21 @@ class Index(Recipe):
             )
         repairs = (*raster.repairs, *raster.datum_repairs(grid))
         return {"scale": scale, "offset": offset, "repairs": repairs}
+
+
+def _product_scaling(path: Path) -> tuple[float | None, float | None]:
+    """The scale and offset of a band that is as Landsat's or Sentinel-2's makers deliver it."""
+    if _LANDSAT_C2_L2.fullmatch(path.stem):
+        return PRODUCTS["landsat_c2_l2"]
+    safe = next((each for each in path.parents if each.suffix == ".SAFE"), None)
+    if safe and path.suffix == ".jp2":
+        for level in ("L2A", "L1C"):
+            if metadata := sidecar(safe / f"MTD_MSI{level}", "xml"):
+                text = read_bytes(metadata)
+                offsets = set(re.findall(rb"_ADD_OFFSET band_id[^>]*>\s*(-?\d+)", text))
+                if len(offsets) < 2 and b"QUANTIFICATION_VALUE" in text:
+                    return 1e-4, int(offsets.pop()) / 10_000 if offsets else 0.0
+    return None, None
 
 
 def _open(source: Source, offset: float) -> Raster:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from landslip.errors import InputError, Repair
 from landslip.grid import Window
 from landslip.io.crs import Bounds
-from landslip.io.datasets import opened
+from landslip.io.datasets import reopened
 from landslip.io.source import Source
 
 Cells = tuple[NDArray[Any], NDArray[np.bool_]]
@@ -67,6 +67,11 @@ class Band:
     def bounds(self) -> Bounds:
         return bounds_of(self.transform, self.window)
 
+    @property
+    def is_packed(self) -> bool:
+        """Whether its range is stretched over a type's integers, as in ERA5. All are then data."""
+        return self.dtype == "int16" and self.offset != 0 and bool(self.nodata)
+
     def north_up(self) -> "Band":
         """The same cells, with rows that run south and columns that run east."""
         across, shear, _, skew, down, _ = self.transform[:6]
@@ -92,6 +97,8 @@ class Band:
     def undeclared(self, values: NDArray[Any]) -> NDArray[np.bool_]:
         """Which cells hold a number that programs use for no data, and that no map means."""
         found = np.zeros(values.shape, bool)
+        if self.is_packed:
+            return found
         low, high = (float(f.reduce(values, axis=None)) for f in (np.fmin, np.fmax))
         if max(-low, high) >= _HUGE:
             found |= np.abs(values) >= _HUGE
@@ -185,7 +192,7 @@ def _read(band: Band, window: Window, numbers: Sequence[int]) -> Cells:
     if band.array is not None:
         values = band.array[np.array(numbers) - 1, slice(*part[0]), slice(*part[1])]
     else:
-        with opened(band.path, band.layer) as dataset:
+        with reopened(band.path, band.layer) as dataset:
             values = dataset.read(list(numbers), window=part)
             if band.alpha:
                 hidden = dataset.read(band.alpha, window=part) == 0

@@ -33,11 +33,15 @@ class Linework:
 
 def read_linework(source: Source, crs: str | None) -> Linework:
     """One file in `crs`, or with `None` in its own. If it has `z`, only those numbers are given."""
-    features = read_features(source, crs)
+    source.refuse_keys("is no raster", "time")
+    features = read_features(source.model_copy(update={"z": None}), crs)
     frame = features.frame
     if "Text" in frame and "EntityHandle" in frame:
         # GDAL gives the labels of a drawing as points.
         frame = frame[frame["Text"].fillna("").eq("") | (frame.length > 0)]
+    if "PaperSpace" in frame:
+        # A layout's frame and title lie on the sheet of paper, and not on the map.
+        frame = frame[~frame["PaperSpace"].isin([1])]
     shapes, owners = shapely.get_parts(frame.geometry.to_numpy(), return_index=True)
     usable = np.isin(shapely.get_type_id(shapes), [0, 1])
     if not usable.any():

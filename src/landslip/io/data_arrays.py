@@ -10,15 +10,13 @@ from landslip.grid import Window
 from landslip.io.bands import Band, bounds_of, choose_bands, nodata_of
 from landslip.io.crs import resolve_crs, vertical_unit_m
 from landslip.io.files import fingerprint
+from landslip.io.netcdf import X_NAMES, Y_NAMES
 from landslip.io.source import Source
-
-_X_NAMES = ("x", "lon", "longitude", "easting")
-_Y_NAMES = ("y", "lat", "latitude", "northing")
 
 
 def band_of_array(source: Source, array: Any) -> Band:
     """Coordinates are the centres of cells, and the CRS is where rioxarray keeps it."""
-    x, y = (_dimension(source, array, names) for names in (_X_NAMES, _Y_NAMES))
+    x, y = (_dimension(source, array, names) for names in (X_NAMES, Y_NAMES))
     values = array.transpose(..., y, x).to_numpy()
     if values.dtype.kind not in "biuf":
         raise InputError(f"{source.name} holds {values.dtype}. Give an array of numbers.")

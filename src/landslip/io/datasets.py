@@ -28,6 +28,8 @@ _DRIVERS = (
 # Should a sidecar name an address, GDAL's remote file systems allow no name, and its other
 # requests fail on a proxy that cannot exist.
 _OFFLINE = {"CPL_VSIL_CURL_ALLOWED_FILENAME": "none", "GDAL_HTTP_PROXY": "offline://"}
+# xarray writes axes x and y with none of the attributes by which GDAL would know them.
+_ANY_AXES = {"GDAL_NETCDF_IGNORE_XY_AXIS_NAME_CHECKS": "YES"}
 _NAMES_A_FILE = re.compile(
     r"(source|.*_dataset_)filename(_\d+)?|(source|[xy]_)dataset|dempath|root_path|overview_file",
     re.IGNORECASE,
@@ -38,15 +40,23 @@ _KNOWN_STARTS = (
 )
 _HEADER_OF = {".sdat": "sgrd", ".rst": "rdc", **dict.fromkeys(BARE_SUFFIXES, "hdr")}
 
-# A raster without a position is refused in plainer words.
-warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
-
 
 @contextmanager
 def opened(path: Path, layer: str | None = None) -> Iterator[Any]:
     """A raster file, or one of its `raster_layers`, open for reading only."""
+    # A file of several rasters has no position, and a raster with none is refused in plainer words.
+    with (
+        warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
+        reopened(path, layer) as dataset,
+    ):
+        yield dataset
+
+
+@contextmanager
+def reopened(path: Path, layer: str | None) -> Iterator[Any]:
+    """A raster that is known to have a position. Unlike `opened`, this is safe in any thread."""
     try:
-        with rasterio.Env(**_OFFLINE), _open(path, layer) as dataset:
+        with rasterio.Env(**_OFFLINE, **_ANY_AXES), _open(path, layer) as dataset:
             yield dataset
     except (RasterioError, CRSError, UnicodeError) as error:
         raise InputError(_why_unreadable(path, str(error.__cause__ or error))) from error
@@ -70,9 +80,9 @@ def raster_layers(path: Path) -> list[str]:
         raise
     placed = []
     for name in names:
-        # The bounds of a netCDF file's axes are variables too, but lie nowhere.
+        # The bounds of a netCDF file's axes are variables too, of two columns.
         with opened(path, name) as dataset:
-            if not dataset.transform.is_identity:
+            if not dataset.transform.is_identity and dataset.width > 2:
                 placed.append(name)
     return placed or names
 

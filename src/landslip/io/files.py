@@ -6,10 +6,11 @@ import time
 from fnmatch import fnmatch
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal
 
 from landslip.errors import InputError, suggest
-from landslip.io.datasets import BARE_SUFFIXES, TIFF_STARTS, raster_layers, vrt_members
+from landslip.io.datasets import BARE_SUFFIXES, raster_layers, vrt_members
+from landslip.io.forms import Form, form_of_file, is_input, without_paperwork
+from landslip.io.forms import form_by_name as form_by_name
 from landslip.io.source import Source
 from landslip.io.storage import archive_of as archive_of
 from landslip.io.storage import gdal_name as gdal_name
@@ -17,19 +18,9 @@ from landslip.io.storage import read_bytes as read_bytes
 from landslip.io.storage import siblings, unreadable, zip_names
 from landslip.io.storage import sidecar as sidecar
 
-Form = Literal["raster", "vector", "table"]
-
 CONTAINERS = (".gpkg", ".gdb")
 """These are vector files by their names, but may hold rasters too."""
 
-_FORMS: dict[str, Form] = {
-    **dict.fromkeys([".tif", ".tiff", ".gtiff", ".geotiff", ".asc", ".adf", ".img"], "raster"),
-    **dict.fromkeys([".bil", ".bsq", ".bip", ".flt", ".sdat", ".sgrd", ".rst", ".grd"], "raster"),
-    **dict.fromkeys([".hgt", ".dem", ".dt1", ".dt2", ".jp2", ".nc", ".nc4", ".vrt"], "raster"),
-    **dict.fromkeys([".shp", ".gpkg", ".geojson", ".json", ".kml", ".kmz"], "vector"),
-    **dict.fromkeys([".gdb", ".fgb", ".gpx", ".tab", ".dxf"], "vector"),
-    **dict.fromkeys([".csv", ".tsv", ".txt", ".xlsx"], "table"),
-}
 _SIDECARS = {
     "raster": {"prj", "tfw", "tifw", "tiffw", "wld", "j2w", "blw", "hdr", "sgrd", "rdc", "ige"}
     | {"aux", "aux.xml", "msk", "vat.dbf", "vat.cpg"},
@@ -86,16 +77,6 @@ def form_of(source: Source) -> Form:
     return forms.pop() if len(forms) == 1 else "vector"
 
 
-def form_by_name(path: Path) -> Form | None:
-    """What a file or folder holds, going by its name and sidecars; `None` if it is no layer."""
-    suffix = path.suffix.lower()
-    if path.is_dir() and suffix != ".gdb":
-        return "raster" if sidecar(path / "hdr", "adf") else None
-    if suffix in BARE_SUFFIXES and suffix not in _FORMS:
-        return "raster" if sidecar(path, "hdr") else None
-    return _FORMS.get(suffix)
-
-
 def locate(source: Source) -> Path:
     """The one layer that a source names. The path of a layer in a zip leads through the zip."""
     source, *others = each_file(source)
@@ -116,7 +97,7 @@ def layers_in(path: Path) -> list[Path]:
     """The layers in a zip; or else the path itself, spelled as GDAL wants it."""
     stored = _stored(path)
     if stored.suffix.lower() != ".zip" or stored.is_dir():
-        _form(_main_file(stored))
+        form_of_file(_main_file(stored))
         return [_main_file(stored)]
     members = [stored / name for name in zip_names(stored)]
     found = sorted({_main_file(layer) for member in members if (layer := _layer_of(member))})
@@ -126,7 +107,7 @@ def layers_in(path: Path) -> list[Path]:
         inner = [each.relative_to(stored).as_posix() for each in found]
         name = path.relative_to(stored).as_posix()
         raise InputError(f'{stored.name} holds no layer "{name}". {suggest(name, inner)}')
-    found = _without_paperwork(found)
+    found = without_paperwork(found)
     if not found:
         raise InputError(f"{stored.name} holds no raster, vector layer or table that is known.")
     return found
@@ -160,7 +141,7 @@ def files_of(path: Path, *, depth: int = 0) -> list[Path]:
     if stored.is_dir() or stored.suffix.lower() == ".adf":
         folder = stored if stored.is_dir() else stored.parent
         return sorted(f for f in folder.iterdir() if f.is_file() and f.suffix != ".lock")
-    endings = _SIDECARS[_form(stored)]
+    endings = _SIDECARS[form_of_file(stored)]
     names = {f"{start}.{end}".lower() for start in (stored.stem, stored.name) for end in endings}
     files = [
         stored,
@@ -192,7 +173,7 @@ def _matches(path: Path) -> list[Path]:
     layers = [_main_file(p) for p in found if form_by_name(p) or p.suffix.lower() == ".zip"]
     if not layers:
         raise InputError(f"{path} names no raster, vector layer or table. Check its spelling.")
-    return _without_paperwork(list(dict.fromkeys(layers)))
+    return without_paperwork(list(dict.fromkeys(layers)))
 
 
 def _glob(root: Path, parts: tuple[str, ...]) -> list[Path]:
@@ -210,33 +191,16 @@ def _glob(root: Path, parts: tuple[str, ...]) -> list[Path]:
     return sorted(p for p in root.glob("/".join(parts)) if not p.name.startswith(("._", "~$")))
 
 
-def _without_paperwork(paths: list[Path]) -> list[Path]:
-    return [each for each in paths if each.suffix.lower() not in (".txt", ".json")] or paths
-
-
-def _form(path: Path) -> Form:
-    if form := form_by_name(path):
-        return form
-    if not path.is_dir() and read_bytes(path, 4) in TIFF_STARTS:
-        return "raster"
-    remedy = "Save it as a GeoTIFF, GeoPackage, Shapefile, CSV or xlsx file."
-    if path.is_dir():
-        remedy = f'It is a folder: name its files, as in "{path.name}/*.tif".'
-    elif path.suffix.lower() in BARE_SUFFIXES:
-        remedy += f" If it is an ENVI raster, copy its part {path.stem}.hdr beside it."
-    raise InputError(f"{path.name} is not a kind of file that landslip reads. {remedy}")
-
-
 def _holds_rasters(path: Path) -> bool:
     if path.suffix.lower() in CONTAINERS:
         return bool(raster_layers(path))
-    return _form(path) == "raster"
+    return form_of_file(path) == "raster"
 
 
 def _form_of_layer(path: Path, layer: str | None) -> Form:
     """In a file that holds both kinds, a raster must be named."""
     if path.suffix.lower() not in CONTAINERS or not (rasters := raster_layers(path)):
-        return _form(path)
+        return form_of_file(path)
     if layer is not None:
         return "raster" if layer in rasters else "vector"
     import pyogrio
@@ -256,15 +220,11 @@ def _stored(path: Path) -> Path:
         if archive := archive_of(path):
             return archive
         missing = next(p for p in (path, *path.parents) if p.parent.exists())
-        near = [each.name for each in siblings(missing) if _is_input(each)]
+        near = [each.name for each in siblings(missing) if is_input(each)]
     except (OSError, StopIteration) as error:
         raise unreadable(path, error) from error
     what = "file" if missing == path else "folder"
     raise InputError(f"there is no {what} {missing}. {suggest(missing.name, near)}")
-
-
-def _is_input(path: Path) -> bool:
-    return path.is_dir() or path.suffix.lower() in (*_FORMS, ".zip")
 
 
 def _main_file(path: Path) -> Path:

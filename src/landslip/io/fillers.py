@@ -70,6 +70,9 @@ def _are_codes(data: Array, counts: Array) -> bool:
 def _stands_apart(value: float, data: Array, *, are_codes: bool, is_lone: bool) -> bool:
     gap, digits = _gap(value, data), _filler_digits(value)
     wide = gap > np.ptp(data) / 2
+    # A code such as 4444 is as likely as any other of four digits.
+    if are_codes and re.fullmatch(r"([1-7])\1+", f"{value:.7g}") and not _is_far(value, data):
+        return False
     if value < 0 <= data[0]:
         return bool(digits or (_is_far(value, data) and len(data) > 4))
     if digits >= 4 or (digits and value < 0):

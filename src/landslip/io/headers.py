@@ -24,8 +24,7 @@ def open_band(source: Source) -> Band:
     """Read and check the header of one of the rasters that `files.expand` gives."""
     if source.held and source.held.kind != "raster":
         raise InputError(f"{source.name} is not a raster. Give a file such as a GeoTIFF.")
-    if source.where:
-        raise InputError(f"{source.name} is a raster, so `where` does not apply to it.")
+    source.refuse_keys("is a raster", "where", "z")
     if source.time and source.band:
         raise InputError(f"{source.name}: `time` takes all the bands. Give either it or `band`.")
     if source.held and source.layer:
@@ -92,6 +91,7 @@ def _choose_bands(source: Source, dataset: Any) -> range:
             'that it shows. Export the layer again with its values: in QGIS as "Raw data", and in '
             'ArcGIS without "Use Renderer". If its bands are measurements, name one as `band`.'
         )
+    netcdf.require_map_last(source.name, dataset)
     # The user's word stands, even on a band that looks like transparency.
     names = [""] * dataset.count if source.band == dataset.count else band_names(dataset)
     return choose_bands(source, names, netcdf.further_axes(dataset))

@@ -18,6 +18,8 @@ _SPELLINGS = {
     "cm": r"cm|centimet(re|er)s?",
     "mm": r"mm|millimet(re|er)s?",
 }
+# After a number, as in dem_3ft, it is the size of the cells.
+_NAMED_FEET = re.compile(r"(?<!\d)[_ -](ft|feet)$", re.IGNORECASE)
 _UNSTATED = ("", "unknown", "unspecified", "undefined", "none")
 DEEPEST_M, HIGHEST_M = -11_100, 9_000
 
@@ -54,6 +56,11 @@ def check_heights(dem: Raster) -> list[Repair]:
         )
     if low < high and not all(band.source.z_unit for band in dem.bands):
         _doubt_heights(dem)
+    if any(_NAMED_FEET.search(b.path.stem) and not _stated_unit_m(b) for b in dem.bands):
+        raise InputError(
+            f"by its name, {dem.name} may have its heights in feet. "
+            'Add `z_unit = "ft"`, or "m", beside its path.'
+        )
     unit = next((name for name, size in METRES.items() if _is_same_unit(size, factor)), None)
     name = {"ft": "feet", None: f"units of {factor:g} m"}.get(unit, unit)
     return [] if factor == 1 else [Repair(dem.name, f"heights converted from {name} to metres")]

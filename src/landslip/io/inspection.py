@@ -24,6 +24,7 @@ _SAMPLE_CELLS = 2**18
 _DOUBTFUL = (0, -1, 255)
 # Real ground meets a true 0 gently; a filler meets it with a cliff this many usual steps high.
 _CLIFF = 5
+_COMMON = 20
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,8 @@ def inspect_band(band: Band, share: int = 1) -> Inspection:
     extremes = [end for end, count in ends for _ in range(min(count, 2))] if every > 1 else []
     numbers_seen = np.concatenate([sample[np.isfinite(sample)], extremes])
     told = band.source.nodata
-    fillers = Fillers() if told is not None and np.isnan(told) else find_fillers(numbers_seen)
+    all_are_data = band.is_packed or (told is not None and np.isnan(told))
+    fillers = Fillers() if all_are_data else find_fillers(numbers_seen)
     for filler in fillers.certain:
         at_ends = sum(count for end, count in ends if end == filler)
         undeclared += at_ends or int(np.count_nonzero(sample == filler)) * every
@@ -85,7 +87,10 @@ def inspect_band(band: Band, share: int = 1) -> Inspection:
     patchiness, disorder = _texture(sample, beneath, stored) if whole else (0.0, 0.0)
     what = "cells with an undeclared no-data value left out"
     what += "" if seen == band.window.cells * len(band.numbers) else ", counted in a sample"
-    doubts = [value for value in _DOUBTFUL if _is_doubtful(value, sample, stored)]
+    doubts = []
+    if told is None and not band.is_packed:
+        suspects = [*_DOUBTFUL, *_sunken(sample, stored)]
+        doubts = [*fillers.doubtful, *(v for v in suspects if _is_doubtful(v, sample, stored))]
     low = high = dark = np.nan
     if stored.size:
         low, high, dark = np.quantile(numbers_seen * band.scale + band.offset, [0, 1, 0.05])
@@ -98,7 +103,7 @@ def inspect_band(band: Band, share: int = 1) -> Inspection:
         patchiness=patchiness,
         disorder=disorder,
         fillers=fillers.certain,
-        doubtful=tuple(sorted({*doubts, *fillers.doubtful})) if told is None else (),
+        doubtful=tuple(sorted(set(doubts))),
         repairs=(Repair(band.source.name, what, undeclared),) if undeclared else (),
     )
 
@@ -148,6 +153,14 @@ def _texture(sample: Array, beneath: Array, stored: Array) -> tuple[float, float
     return float(1 - unequal[rarer].mean()), float(disorder)
 
 
+def _sunken(sample: Array, stored: Array) -> list[float]:
+    """The least value, if it is negative, common and below a gap, as -3000 is in MODIS's NDVI."""
+    if len(stored) <= FEW_VALUES + 1 or stored[0] >= 0:
+        return []
+    is_apart = stored[1] - stored[0] > np.ptp(stored[1:]) / 20
+    return [float(stored[0])] if is_apart and (sample == stored[0]).sum() >= _COMMON else []
+
+
 def _is_doubtful(value: float, sample: NDArray[Any], stored: NDArray[Any]) -> bool:
     others = stored[stored != value]
     if len(others) == len(stored) or len(others) < 2:
@@ -158,6 +171,11 @@ def _is_doubtful(value: float, sample: NDArray[Any], stored: NDArray[Any]) -> bo
             return bool(np.isfinite(sample).all() and others.min() > 0 and (corners == 0).all())
         # The codes -1, 0 and 1 are a usual set, as are codes that run up towards 255.
         return bool(others.min() >= 0 and (others.max() > 1 if value < 0 else others.max() < 200))
+    if value == 0 and _is_cover(sample, others):
+        return False
+    # In a count such as flow accumulation, every large number stands above its neighbours.
+    if value == 255 and (np.abs(sample - value) <= 10).sum() > 3 * (sample == value).sum():
+        return False
     left, right = sample[:, :-1], sample[:, 1:]
     steps = np.abs(left - right)
     edges = steps[((left == value) != (right == value)) & np.isfinite(steps)]
@@ -165,3 +183,13 @@ def _is_doubtful(value: float, sample: NDArray[Any], stored: NDArray[Any]) -> bo
     if not (edges.size and usual.size):
         return bool(not edges.size and np.abs(others - value).min() > np.ptp(others) / 4)
     return bool(np.median(edges) > _CLIFF * np.quantile(usual, 0.9))
+
+
+def _is_cover(sample: Array, others: Array) -> bool:
+    """Whether cells are percentages, as of trees, with 0 among them and not only around them."""
+    if not (others[0] > 0 and 80 <= others[-1] <= 100 and (others % 1 == 0).all()):
+        return False
+    covered, bare = sample > 0, sample == 0
+    after, before = covered.cumsum(axis=1) > 0, covered[:, ::-1].cumsum(axis=1)[:, ::-1] > 0
+    among = np.count_nonzero(bare & after & before)
+    return bool(among > max(bare.sum() / 2, covered.sum() / 20))

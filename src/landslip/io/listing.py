@@ -108,9 +108,10 @@ def _bands(path: Path, layer: str | None) -> list[Listed]:
     with opened(path, choose_layer(path, layer)) as dataset:
         names, axes = band_names(dataset), further_axes(dataset)
         picture = len(names) > 1 and ColorInterp.red in dataset.colorinterp
+        long_name = dataset.tags(1).get("long_name", "")
     if axes:
         # Opening it asks how to reduce its steps.
-        return [Listed(path, layer)]
+        return [Listed(path, layer, band_name=long_name)]
     if len(names) > _MOST_BANDS:
         fault = f"it has {len(names)} bands. Name the one to use as `band`."
         return [Listed(path, layer, fault=fault)]

@@ -1,6 +1,7 @@
 """What a netCDF file says about its axes, and GDAL leaves aside."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,9 @@ import numpy as np
 
 from landslip.errors import InputError
 from landslip.io.datasets import opened
+
+X_NAMES = ("x", "lon", "longitude", "easting")
+Y_NAMES = ("y", "lat", "latitude", "northing")
 
 _LONGITUDE = re.compile(r"degrees?_?e(ast)?", re.IGNORECASE)
 
@@ -19,13 +23,16 @@ def is_in_degrees(dataset: Any) -> bool:
 
 def is_transposed(path: Path, dataset: Any) -> bool:
     """Whether its rows run east, as in IMERG's files. GDAL then takes longitudes for y."""
-    for name, unit in _attribute(dataset, "units").items():
-        if _LONGITUDE.fullmatch(unit):
-            with opened(path, name) as axis:
-                longitudes = axis.read(1)
-            _, bottom, _, top = dataset.bounds
-            middle_is_y = np.isclose(longitudes.mean(), (bottom + top) / 2, atol=dataset.res[1] / 4)
-            return bool(longitudes.shape == (1, dataset.height) and middle_is_y)
+    units = _attribute(dataset, "units")
+    in_degrees = [name for name, unit in units.items() if _LONGITUDE.fullmatch(unit)]
+    left, bottom, right, top = dataset.bounds
+    for name in in_degrees or [*X_NAMES, *map(str.capitalize, X_NAMES)]:
+        with suppress(InputError), opened(path, name) as axis:
+            x = axis.read(1)
+            middles = [(left + right) / 2, (bottom + top) / 2]
+            near_x, near_y = np.isclose(x.mean(), middles, rtol=0, atol=min(dataset.res) / 4)
+            fits_columns = near_x and x.shape == (1, dataset.width)
+            return bool(near_y and x.shape == (1, dataset.height) and not fits_columns)
     return False
 
 
@@ -37,6 +44,15 @@ def further_axes(dataset: Any) -> list[str]:
         if (found := re.fullmatch(r"NETCDF_DIM_(.+)_DEF", key))
     }
     return [name for name, size in sizes.items() if size > 1]
+
+
+def require_map_last(name: str, dataset: Any) -> None:
+    """GDAL takes a variable's last two axes for the map's, whatever they are."""
+    if {axis.lower() for axis in further_axes(dataset)} & {*X_NAMES, *Y_NAMES}:
+        raise InputError(
+            f"{name} does not have the axes of the map as its last two. Reorder them, as with "
+            '`ncpdq -a time,lat,lon`, or xarray\'s `transpose("time", "lat", "lon")`.'
+        )
 
 
 def no_position(name: str) -> InputError:

@@ -14,16 +14,16 @@ from landslip.io import crs as crss
 from landslip.io.bands import Band, apply_affine
 from landslip.io.categories import category_names
 from landslip.io.files import expand
-from landslip.io.headers import open_band
 from landslip.io.inspection import FEW_VALUES, Inspection, all_codes, inspect_band
 from landslip.io.source import Source
-from landslip.io.tiles import beside, check_tiles
+from landslip.io.tiles import open_tiles
 from landslip.io.warp import Mosaic, Resampling
 
 # Where `Inspection.patchiness` and `Inspection.disorder` part measurements from classes.
 _IN_PATCHES, _CELL_BY_CELL = 0.4, 0.25
 _SMOOTH, _GRADED = 0.15, 0.5
 _FEWEST_GRADES = 12
+_BY_ONES = 1.15
 
 
 @dataclass(frozen=True)
@@ -132,11 +132,23 @@ class Raster:
         if not self.whole or self.bands[0].source.time:
             return False
         count = len(self.values)
-        richest = max(self._inspections, key=lambda each: len(each.values))
+        richest = self._richest
         if count > FEW_VALUES:
             return richest.patchiness > _IN_PATCHES and richest.disorder > _SMOOTH
         is_graded = richest.patchiness < _CELL_BY_CELL and richest.disorder < _GRADED
         return not (is_graded and count >= _FEWEST_GRADES)
+
+    @property
+    def looks_rounded(self) -> bool:
+        """Whether whole numbers follow one another, and border on close ones, as rain's do.
+
+        So do graded classes, such as those of slope, but they are counted from 0 or 1.
+        """
+        seen, count = self._richest, len(self._richest.values)
+        is_counted = -1 <= self.low <= 2
+        is_run = count > 3 and not is_counted and self.high - self.low < 1.2 * len(self.values)
+        by_ones = seen.disorder * (count + 1) / 3 < _BY_ONES
+        return is_run and (by_ones or (seen.disorder < _GRADED and seen.patchiness < _IN_PATCHES))
 
     @cached_property
     def fillers(self) -> list[float]:
@@ -154,6 +166,10 @@ class Raster:
     def _inspections(self) -> list[Inspection]:
         bands = self.bands
         return [inspect_band(band, len(bands)) for band in bands]
+
+    @property
+    def _richest(self) -> Inspection:
+        return max(self._inspections, key=lambda each: len(each.values))
 
     @cached_property
     def _without_fillers(self) -> tuple[Mosaic, ...]:
@@ -221,11 +237,7 @@ def open_headers(sources: Sequence[Source]) -> Raster:
     """Open one raster, or the tiles of one, with hardly a look at its cells."""
     sources = [tile for source in sources for tile in expand(source)]
     mosaics: list[Mosaic] = []
-    bands = [open_band(source) for source in sources]
-    bands = [beside(band, bands[0]) for band in bands]
-    if len(bands) > 1:
-        check_tiles(bands)
-    for band in bands:
+    for band in open_tiles(sources):
         for index, mosaic in enumerate(mosaics):
             if joined := mosaic.joined(band):
                 mosaics[index] = joined
@@ -233,7 +245,14 @@ def open_headers(sources: Sequence[Source]) -> Raster:
         else:
             mosaics.append(Mosaic((band,), (band.window,)))
     more = f" and {len(sources) - 1} more" if len(sources) > 1 else ""
-    return Raster(sources[0].name + more, tuple(mosaics))
+    name = sources[0].name + more
+    steps = {count for mosaic in mosaics for count in mosaic.step_counts}
+    if sources[0].time and len(steps) > 1:
+        raise InputError(
+            f"{name} has {min(steps)} step(s) of time in one tile and {max(steps)} in another, "
+            "which would leave a seam between them. Give each tile the same steps."
+        )
+    return Raster(name, tuple(mosaics))
 
 
 def open_flags(source: Source) -> Raster:

@@ -118,6 +118,12 @@ class Source(Settings):
             ) from None
         return encoding
 
+    def refuse_keys(self, reason: str, *keys: str) -> None:
+        """Refuse keys that would have no effect, for a `reason` such as "is a raster"."""
+        for key in keys:
+            if getattr(self, key):
+                raise InputError(f"{self.name} {reason}, so `{key}` does not apply to it.")
+
     @property
     def name(self) -> str:
         """What messages call the file."""

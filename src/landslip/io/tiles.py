@@ -1,5 +1,6 @@
 """Whether several rasters are the tiles of one layer: alike, and overlapping only at their rims."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -14,7 +15,9 @@ from landslip.errors import InputError
 from landslip.grid import Window
 from landslip.io.bands import Band, apply_affine
 from landslip.io.crs import move_bounds, parse_crs, transformer
+from landslip.io.headers import open_band
 from landslip.io.inspection import inspect_band
+from landslip.io.source import Source
 from landslip.io.storage import archive_of
 
 # Sentinel-2's granules, whose rims are wide, share 9% of their ground with each neighbour.
@@ -22,7 +25,25 @@ _RIM_SHARE = 0.25
 _SAMPLE_ROWS, _SAMPLE_COLUMNS = 16, 64
 
 
-def beside(band: Band, first: Band) -> Band:
+def open_tiles(sources: Sequence[Source]) -> list[Band]:
+    """The bands of one layer's files, which must be tiles or steps of time."""
+    try:
+        bands = [open_band(source) for source in sources]
+    except InputError as error:
+        # A download holds previews and other layers too, which there is no need to mend.
+        paths = [source.path for source in sources]
+        if len({_last_word(path) for path in paths} - {""}) < 2:
+            raise
+        raise InputError(f"{error} Or it may be no part of this layer. {_choice(paths)}") from error
+    bands = [_beside(band, bands[0]) for band in bands]
+    if len(bands) > 1:
+        _check_tiles(bands)
+    if bands[0].source.time and len(bands[0].numbers) == len(bands) == 1 and not bands[0].variable:
+        sources[0].refuse_keys("is a single map", "time")
+    return bands
+
+
+def _beside(band: Band, first: Band) -> Band:
     """A tile in degrees, moved by whole turns to lie nearest to the first, as across 180°."""
     if not (parse_crs(band.crs).is_geographic and parse_crs(first.crs).is_geographic):
         return band
@@ -31,7 +52,7 @@ def beside(band: Band, first: Band) -> Band:
     return replace(band, transform=Affine(a, b, c + 360 * turns, d, e, f)) if turns else band
 
 
-def check_tiles(bands: Sequence[Band]) -> None:
+def _check_tiles(bands: Sequence[Band]) -> None:
     """Refuse files of which some are another layer, such as a DEM's masks of quality."""
     first = bands[0]
     boxes = [shapely.box(*move_bounds(band.bounds, band.crs, first.crs)) for band in bands]
@@ -98,20 +119,33 @@ def _values_at(band: Band, x: Array, y: Array) -> Array:
 
 
 def _not_tiles(one: Band, other: Band, fault: str, bands: Sequence[Band]) -> InputError:
-    patterns = list(dict.fromkeys(f'"{_pattern_for(band.path)}"' for band in bands))
-    choice = f", such as one of {', '.join(patterns[:12])}" if len(patterns) > 1 else ""
     return InputError(
-        f"{one.path.name} and {other.path.name} {fault}, so they are not tiles of one layer. Name "
-        f"only the layer's own files{choice}. If both are wanted, merge them in a GIS; or if they "
-        'are steps of time on one grid, add `time = "mean"`.'
+        f"{one.path.name} and {other.path.name} {fault}, so they are not tiles of one layer. "
+        f"{_choice([band.path for band in bands])} If both are wanted, merge them in a GIS; or if "
+        'they are steps of time on one grid, add `time = "mean"`.'
     )
 
 
-def _pattern_for(path: Path) -> str:
-    """Products tell their layers by a last word, as in _DEM.tif and _EDM.tif."""
-    archive = archive_of(path)
-    if "_" in path.name:
-        pattern = f"*_{path.name.rsplit('_', 1)[1]}"
-    else:
+def _choice(paths: Sequence[Path]) -> str:
+    """Advice on how to name some of these files."""
+    archives = {archive_of(path) for path in paths}
+    patterns = []
+    for path in paths:
+        archive = archive_of(path)
         pattern = path.relative_to(archive or path.parent).as_posix()
-    return f"{archive.name}/{pattern}" if archive else pattern
+        if word := _last_word(path):
+            pattern = f"*_{word}"
+        if archive:
+            pattern = f"{archive.name if len(archives) == 1 else '*.zip'}/{pattern}"
+        patterns.append(f'"{pattern}"')
+    patterns = list(dict.fromkeys(patterns))
+    advice = "Name only the layer's own files"
+    if len(patterns) == 1:
+        return f"{advice}."
+    return f"{advice}, with a path that ends in one of {', '.join(patterns[:12])}."
+
+
+def _last_word(path: Path) -> str:
+    """Products tell their layers by a last word, as in _DEM.tif and _EDM.tif."""
+    found = re.search(r"_([a-z]+\.\w+)$", path.name, re.IGNORECASE)
+    return found[1] if found else ""

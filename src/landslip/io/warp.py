@@ -51,6 +51,11 @@ class Mosaic:
     def bounds(self) -> Bounds:
         return bounds_of(self.transform, self.window)
 
+    @property
+    def step_counts(self) -> list[int]:
+        """How many steps of time each tile has."""
+        return [sum(len(band.numbers) for band in bands) for bands, _ in self._stacks]
+
     def joined(self, band: Band) -> "Mosaic | None":
         """This mosaic with one more band, if its cells line up."""
         height, width = band.window.shape

@@ -13,13 +13,19 @@ from landslip.io.crs import parse_crs
 from landslip.io.rasters import Raster, open_headers
 from landslip.io.source import Source
 from landslip.io.vectors import read_features
-from landslip.study.init.contours import choose_contours, is_named_contours, may_be_contours
+from landslip.study.init.contours import (
+    choose_contours,
+    is_named_contours,
+    may_be_contours,
+    settle_feet,
+    stepped_columns,
+)
 from landslip.study.init.finds import Find, titles
 from landslip.study.init.images import is_image
 from landslip.study.init.opening import is_direction, place_raster, settle_filler
 from landslip.study.init.samples import no_grid
 from landslip.study.init.tiles import join_tiles, lie_side_by_side
-from landslip.study.init.words import FACTOR_TOPICS, TERRAIN_TOPICS
+from landslip.study.init.words import FACTOR_TOPICS, TERRAIN_TOPICS, topics_of
 
 _NOT_HEIGHTS = FACTOR_TOPICS | {"picture", "result", "distance", "density", "contours"}
 _SAY_NOTHING = {"mask", "survey", "places", "lakes", "landslides"}
@@ -31,6 +37,8 @@ def choose_dem(finds: Sequence[Find], named: Sequence[Find]) -> list[Find]:
     """The DEM's tiles or sheets of contours, or none. `named` are those that the user gave."""
     if named and not any(find.is_raster for find in named):
         _place([find for find in named if not find.is_table], finds)
+        for find in named:
+            settle_feet(find, stepped_columns(find))
         return list(named)
     return _choose_rasters(finds, named) or _choose_contours(finds)
 
@@ -49,6 +57,7 @@ def _choose_contours(finds: Sequence[Find]) -> list[Find]:
 def _choose_rasters(finds: Sequence[Find], named: Sequence[Find]) -> list[Find]:
     rasters = [find for find in named or finds if find.is_raster or (named and find.fault)]
     by_name = [f for f in rasters if "dem" in f.topics and not f.topics & _NOT_HEIGHTS]
+    by_name = [find for find in by_name if not find.listed.picture] or by_name
     _place(by_name or (rasters if named else []), finds)
     if named and not any(find.listed.band for find in rasters):
         found = _readable(by_name or rasters)
@@ -67,7 +76,7 @@ def _choose_rasters(finds: Sequence[Find], named: Sequence[Find]) -> list[Find]:
     found = _without_copies(found)
     if len(found) > 1 and not lie_side_by_side(found):
         # A DEM comes with layers of quality, which have its name but are no land.
-        land = [find for find in found if find.raster and not _is_rough(find.raster)]
+        land = [find for find in found if not _is_by_product(find, found)]
         found = land or found
     if len(found) > 1 and not lie_side_by_side(found):
         raise InputError(f"several layers could be the DEM: {titles(found)}. Choose with --dem.")
@@ -157,10 +166,38 @@ def _has_masks(finds: Sequence[Find]) -> bool:
     return len(finds) > 1 and not lie_side_by_side(finds) and any(map(_may_be_heights, finds))
 
 
-def _is_rough(raster: Raster) -> bool:
-    """Whether cells far apart differ little more than neighbours do, as on no land."""
-    near, far, _ = _steps(raster)
-    return far < 2 * near
+def _is_by_product(find: Find, rivals: Sequence[Find]) -> bool:
+    """Whether a raster with a DEM's name is its hillshade, its errors or its count of images."""
+    assert find.raster
+    near, far, _ = _steps(find.raster)
+    # On no land do cells far apart differ little more than neighbours do.
+    if far < 2 * near:
+        return True
+    for rival in rivals:
+        assert rival.raster
+        if rival.raster.bounds != find.raster.bounds:
+            continue
+        in_bytes = find.raster.bands[0].dtype == "uint8" != rival.raster.bands[0].dtype
+        if (in_bytes or _is_named_after(find, rival)) and not _is_same_land(
+            find.raster, rival.raster
+        ):
+            return True
+    return False
+
+
+def _is_named_after(find: Find, dem: Find) -> bool:
+    """A product tells its layers by a last word, as in X_num beside X_dem."""
+    (start, _, own), (other_start, _, other) = (each.stem.rpartition("_") for each in (find, dem))
+    is_sibling = bool(start) and start == other_start
+    return is_sibling and "dem" in topics_of(other) - topics_of(own)
+
+
+def _is_same_land(first: Raster, second: Raster) -> bool:
+    """Whether two rasters with one extent rise and fall together. Other cells cannot tell."""
+    if first.bands[0].window != second.bands[0].window:
+        return True
+    cells = np.array([np.ravel(_patches(each)) for each in (first, second)])
+    return bool(np.corrcoef(cells[:, np.isfinite(cells).all(axis=0)])[0, 1] > 0.9)
 
 
 def _by_contents(candidates: Sequence[Find], finds: Sequence[Find]) -> list[Find]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 import shapely
 
 from landslip.errors import InputError
-from landslip.factors.contours import columns_of_heights, read_contours
+from landslip.factors.contours import columns_of_heights, is_named_feet, read_contours
 from landslip.io.contours import GEOMETRY, read_linework
 from landslip.io.vectors import read_features
 from landslip.study.init.finds import Find, titles
@@ -21,6 +21,12 @@ def stepped_columns(find: Find) -> list[str]:
     with suppress(InputError):
         return columns_of_heights(read_linework(find.source, None))
     return []
+
+
+def settle_feet(find: Find, columns: Sequence[str]) -> None:
+    """Take the heights to be in feet, if their one column is called so."""
+    if len(columns) == 1 and is_named_feet(columns[0]):
+        find.mend(f'By its name, the column "{columns[0]}" is taken to be in feet.', z_unit="ft")
 
 
 def may_be_contours(find: Find) -> bool:
@@ -49,6 +55,7 @@ def choose_contours(finds: Sequence[Find]) -> list[Find]:
             said = find.topics.union(*map(topics_of, columns))
             if said & _HEIGHT_TOPICS or GEOMETRY in columns:
                 sheets.append(find)
+                settle_feet(find, columns)
     if len(sheets) > 1:
         _require_sheets(sheets)
     spots = [find for find in finds if find not in sheets and find.topics & _HEIGHT_TOPICS]

@@ -66,7 +66,9 @@ def _holds_codes(find: Find, raster: Raster) -> bool:
     if find.topics & (CLASS_TOPICS - {"soil"}):
         return raster.may_be_classes or len(raster.values) <= FEW_VALUES
     is_measured = find.topics & (FACTOR_TOPICS - CLASS_TOPICS - {"other", "aspect"})
-    return raster.may_be_classes and not (is_measured and raster.high > FEW_VALUES)
+    if (is_measured and raster.high > FEW_VALUES) or raster.looks_rounded:
+        return False
+    return raster.may_be_classes
 
 
 def _is_smeared(around: Array, *, whole: bool) -> bool:

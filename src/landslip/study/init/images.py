@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from landslip.study.init.finds import Find
-from landslip.study.init.words import FACTOR_TOPICS, words_of
+from landslip.study.init.words import FACTOR_TOPICS, topics_of, words_of
 
 _ROLES = {
     "swir": " (swir|mir) |short ?wave",
@@ -20,20 +20,25 @@ _SENSORS = {
     r"LT0?[45]|LE0?7|landsat.?0?[457]": {2: "green", 3: "red", 4: "nir", 5: "swir"},
     r"S2[ABC]_|T\d\d[A-Z]{3}_\d{8}|sentinel.?2": {3: "green", 4: "red", 8: "nir", 11: "swir"},
 }
-_BAND = re.compile(r"(?:^|[_\W])(?:B|band)[_ ]?(\d\d?)(A?)(?:_\d0m)?$", re.IGNORECASE)
-_SCENE = re.compile(r"^L[CEOT]0?[4-9]_?[L\d]|^T\d\d[A-Z]{3}_\d{8}|^MSK_[A-Z]{6}_")
+_BAND = re.compile(r"(?:^|[_\W])(?:B|band)[_ ]?(\d\d?)(A?)(?![^_\W])", re.IGNORECASE)
+# How the files of Landsat, of Sentinel-2 and its masks, and of ALOS's radar begin.
+_SCENE = re.compile(
+    r"(?<![^_\W])(L[CEOT]0?[4-9]_?(L[12]|CU_|\d{6}|(SR_)?B\d)|T\d\d[A-Z]{3}_\d{8})"
+    r"|^MSK_[A-Z]{6}_|^AP_\d{5}_[A-Z]{3}_F\d{4}_RT\d"
+)
 
 
 def is_image(find: Find) -> bool:
     """Whether a raster is a band of a satellite image or of a picture, or a mask of one."""
     if find.listed.picture or not find.raster:
         return find.listed.picture
-    if find.topics & FACTOR_TOPICS or "dem" in find.topics:
+    if _topics(find) & {*FACTOR_TOPICS, "dem"}:
         return False
     unnamed_band = find.listed.band and not find.listed.band_name
     counts = unnamed_band and find.raster.bands[0].dtype.startswith("uint")
     own_name = find.stem if not unnamed_band else ""
-    return bool(counts or _role(find) or _BAND.search(own_name) or _SCENE.search(find.stem))
+    is_band = re.search(rf"{_BAND.pattern}(_\d0m)?$", own_name, re.IGNORECASE)
+    return bool(counts or is_band or _role(find) or _SCENE.search(find.stem))
 
 
 def scenes(finds: Sequence[Find]) -> list[dict[str, Find]]:
@@ -47,6 +52,13 @@ def scenes(finds: Sequence[Find]) -> list[dict[str, Find]]:
     return list(found.values())
 
 
+def _topics(find: Find) -> frozenset[str]:
+    """What a name says besides a scene's, in which LC08 is no land cover and T47PPT no rain."""
+    if not _SCENE.search(find.path):
+        return find.topics
+    return topics_of(_SCENE.sub(" ", find.stem))
+
+
 def _scene_of(find: Find) -> str:
     rest = re.sub("swir.?1?|mir|nir|red|green", "", _BAND.sub("", find.stem), flags=re.IGNORECASE)
     return f"{Path(find.path).parent}/{rest}"
@@ -56,7 +68,7 @@ def _role(find: Find) -> str | None:
     words = words_of(find.stem)
     for role, pattern in _ROLES.items():
         # "Red" is Spanish for a network, as in "red vial".
-        if re.search(pattern, words) and not find.topics:
+        if re.search(pattern, words) and not _topics(find):
             return role
     number = _BAND.search(find.stem if find.listed.band_name or not find.listed.band else "")
     for pattern, roles in _SENSORS.items():

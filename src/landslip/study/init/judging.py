@@ -1,12 +1,15 @@
 """Reasons to leave a layer out: it gives the answer away, marks a survey, or says nothing."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 
 from landslip.compiled import Array
 from landslip.study.init.inventory import share_near
 from landslip.study.init.probe import Probe
 from landslip.study.init.proposal import Proposal
-from landslip.study.init.words import FACTOR_TOPICS
+from landslip.study.init.words import FACTOR_TOPICS, words_of
 
 _LEAKS = "A model would read the answer from it."
 _COPY = f"it is a copy of the inventory, or was made from it. {_LEAKS}"
@@ -16,6 +19,8 @@ _BY_NAME = {
     "tracks": "by its name it holds the tracks of a GPS or of landslides, which are no cause.",
     "picture": "by its name it is a picture, or a step in making other layers.",
 }
+# Rock and soil have a quality too, so that word alone says nothing.
+_QUALITY = re.compile(" (input|vi|data) quality | q[acf] |pixel reliability|uncertainty")
 _LEAST_COVER = 0.2
 # One known factor may well be this telling in flat country, so it gets more benefit of the doubt.
 _SUSPECT_AUC = {"known": 0.985, "unknown": 0.95, "unknown lines": 0.8}
@@ -47,6 +52,11 @@ def _leak_by_name(proposal: Proposal) -> str:
         # Rural roads are called tracks too.
         if topic in topics and not (topic == "tracks" and "roads" in topics):
             return reason
+    find = proposal.find
+    if "raster" in proposal.recipe and _QUALITY.search(
+        words_of(f"{Path(find.path).stem} {find.stem}")
+    ):
+        return "by its name it tells of another layer's quality."
     # A project may put "landslide" in the name of every layer.
     covers_land = {"raster", "vector"} & proposal.recipe.keys() and topics & FACTOR_TOPICS
     is_outline = "inside" in proposal.recipe and "mask" in topics
