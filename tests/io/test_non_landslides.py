@@ -181,6 +181,7 @@ def test_columns_of_places_rocks_and_traits_draw_no_question(tmp_path, columns):
         {"k": shuffled("Mass wasting", "Flood", "Gully"), "width": np.arange(1.0, 41)},
         {"k": shuffled("maanvyöry", "myrsky", "kuivuus")},
         {"hazard_code": shuffled(1, 2, 3)},
+        {"code": shuffled(1, 2, 3)},
         {"ls_count": shuffled(0, 1, 2)},
         {"slope_failed": shuffled("Y", "N")},
         {"checked": shuffled("confirmed", "false positive")},

@@ -10,8 +10,10 @@ from pydantic import ValidationError
 from landslip import Study, write_factors
 from landslip.errors import InputError
 from landslip.io.files import each_file, fingerprint, form_of, locate
+from landslip.io.points import read_as_typed
 from landslip.io.rasters import open_headers
 from landslip.io.source import Source
+from landslip.io.vectors import read_features
 from landslip.sampling.settings import Inventory
 
 SOUTHERN = Affine(30, 0, WEST, 0, -30, NORTH - 600)
@@ -83,3 +85,11 @@ def test_lists_and_patterns_that_cannot_be_one_layer_are_refused(tmp_path, tiles
         Source(path=[])
     with pytest.raises(ValidationError, match="not a file on this computer"):
         Source(path=[tiles[0], "scheme:///dem.tif"])
+
+
+def test_several_tables_as_typed_match_their_features(tmp_path):
+    (tmp_path / "a.csv").write_text("parcel,lon,lat\n1.10,103.5,31.1\n")
+    (tmp_path / "b.csv").write_text("Parcel,lon,lat\n007,103.6,31.2\n")
+    source = Source(path=tmp_path / "*.csv")
+    rows = read_features(source, None).frame.index
+    assert list(read_as_typed(source).loc[rows, "parcel"]) == ["1.10", "007"]

@@ -89,7 +89,7 @@ def where_key(source: Source, condition: str, *, alone: bool = True) -> str:
     key = f"where = {json.dumps(whole, ensure_ascii=False)}"
     if alone:
         return f"`{key}`"
-    return f'it to that file in a list, as `path = [{{ path = "{source.name}", {key} }}, ...]`'
+    return f'a condition to that file, as in `path = [{{ path = "{source.name}", {key} }}, ...]`'
 
 
 def _literals(cells: Any) -> list[str]:

@@ -164,5 +164,5 @@ def _remedy(groups: Groups, source: Source, *, alone: bool) -> str:
         )
     where = where_key(source, one_of(groups.column, kept), alone=alone)
     if _flags_in(groups.column) == {0, 1}:
-        return f'{lead} add `label = "{groups.name}"` or {where}'
+        return f'{lead} add `label = "{groups.name}"`, or add {where}'
     return f"{lead} add {where}"

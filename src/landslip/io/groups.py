@@ -166,6 +166,8 @@ class Groups:
         if vocabulary.names_kind(self.name):
             return True
         are_names = all(group[0].isupper() or _CODE.fullmatch(group) for group in groups)
+        if vocabulary.names_code(self.name) and all(map(str.isdigit, groups)):
+            are_names = False
         if is_split:
             are_marks = any(len(self.words[g]) < 2 or g.lower() in FLAGS for g in groups)
             return are_marks or not (are_names and self._is_regional(shapes))

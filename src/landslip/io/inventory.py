@@ -17,11 +17,12 @@ from landslip.io.conditions import is_named_in, where_key, without_rows
 from landslip.io.crs import elsewhere, overlaps
 from landslip.io.dates import read_dates
 from landslip.io.files import each_file, form_of
+from landslip.io.joining import distinct_names, join_frames
 from landslip.io.landslide_shapes import close_paths, points_of_polygons, repeats, separate
 from landslip.io.patches import read_patches
 from landslip.io.source import Source
 from landslip.io.vector_files import LAYER_COLUMN
-from landslip.io.vectors import Features, counted_repair, distinct_names, join_frames, read_features
+from landslip.io.vectors import Features, counted_repair, read_features
 
 _FILE_COLUMN = "source_file"
 _MOST_ROWS_NAMED = 50

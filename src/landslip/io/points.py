@@ -18,6 +18,8 @@ from landslip.io.attributes import bad_cell, is_blank, read_numbers
 from landslip.io.axes import find_axes, find_places
 from landslip.io.conditions import select_rows
 from landslip.io.coordinates import axis_cells, read_coordinates, split_positions
+from landslip.io.files import each_file
+from landslip.io.joining import join_files
 from landslip.io.rival_crs import crs_advice, require_one_crs
 from landslip.io.source import Source
 from landslip.io.tables import HeaderTest, Table, read_table
@@ -45,7 +47,8 @@ def read_points(
 
 def read_as_typed(source: Source) -> Any:
     """The rows under the header that names the coordinates, with no cell converted."""
-    return _read(source).cells
+    sources = each_file(source)
+    return join_files([_read(each).cells for each in sources], sources)
 
 
 def _read(source: Source) -> Table:

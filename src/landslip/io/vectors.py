@@ -2,13 +2,11 @@
 
 import re
 import threading
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import geopandas
 import numpy as np
-import pandas as pd
 import rasterio.features
 import shapely
 from affine import Affine
@@ -19,6 +17,7 @@ from landslip.grid import Grid
 from landslip.io import crs as crss
 from landslip.io.conditions import select_rows
 from landslip.io.files import each_file, form_of
+from landslip.io.joining import join_files
 from landslip.io.lattice import Lattice
 from landslip.io.points import read_points
 from landslip.io.source import Source
@@ -78,31 +77,8 @@ def read_features(source: Source, crs: str | None, *, near: Grid | None = None) 
         return first
     target = crs or crss.spell(first.frame.crs.to_wkt())
     parts = [first, *(_read_file(each, target, near) for each in sources[1:])]
-    frames = [
-        part.frame.set_axis([f"{number} of {name}" for number in part.frame.index])
-        for part, name in zip(parts, distinct_names(sources), strict=True)
-    ]
-    return Features(join_frames(frames), tuple(each for part in parts for each in part.repairs))
-
-
-def distinct_names(sources: Sequence[Source]) -> list[str]:
-    """The name of each file, with its folder or a number where it takes that to tell them apart."""
-    names = [each.name for each in sources]
-    if len(set(names)) < len(names):
-        names = [f"{each.path.parent.name}/{each.name}" for each in sources]
-    if len(set(names)) < len(names):
-        names = [f"{name} ({number})" for number, name in enumerate(names, 1)]
-    return names
-
-
-def join_frames(frames: Sequence[Any]) -> Any:
-    """The rows of several files. Columns whose names differ only in letter case become one."""
-    spellings: dict[str, str] = {}
-    renamed = []
-    for frame in frames:
-        names = {name: spellings.setdefault(name.lower(), name) for name in frame.columns}
-        renamed.append(frame.rename(columns={a: b for a, b in names.items() if b not in frame}))
-    return pd.concat(renamed)
+    frame = join_files([part.frame for part in parts], sources)
+    return Features(frame, tuple(each for part in parts for each in part.repairs))
 
 
 def place_features(

@@ -55,7 +55,7 @@ _KIND_NAME = re.compile(
     r"typ|\btip|kind|clas|klas|\bcls|[ck]ateg|gr(ou|up?)?p|label|target|status|stab|outcome|"
     r"hazard|disaster|process|proces|prozess|[fp]h?enomen|\bevent|amenaza|peligro|desastre|alea|"
     r"gefahr|jenis|bencana|kejadian|\bafet|rodzaj|druh|vrsta|\b(art|tur|turu|loai|laji|uri|aina)\b|"
-    r"^(grid ?)?code$|^(sample|value|layer)$|тип|вид|класс|[类類種种]|유형|구분"
+    r"^(haz|layer)$|тип|вид|класс|[类類種种]|유형|구분"
 )
 # What a GIS adds in a join, a merge or a sampling of rasters, and parts of coordinates.
 _BOOKKEEPING = re.compile(
@@ -87,8 +87,8 @@ _OF_NO_POSITION = r"date|time|year|fecha|area|vol|elev|height|vert|depth|\bz\b"
 
 def words_of(text: str) -> str:
     """Lower-case words with single spaces, and without accents, digits or punctuation."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
-    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", spaced.lower()))
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", text)
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", spaced.casefold()))
     return " ".join(re.findall(r"[^\W\d_]+", unicodedata.normalize("NFC", bare)))
 
 
@@ -144,6 +144,11 @@ def names_label(name: str) -> bool:
 def names_kind(name: str) -> bool:
     """Whether a column is named for what each row is, such as "type" or "hazard"."""
     return bool(_KIND_NAME.search(words_of(name))) or names_label(name)
+
+
+def names_code(name: str) -> bool:
+    """Whether a column's name says that it holds codes, but not of what."""
+    return bool(re.fullmatch(r"(grid ?)?[ck]od\w*|cat|value", words_of(name)))
 
 
 def names_movement(name: str) -> bool:

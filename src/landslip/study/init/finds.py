@@ -11,11 +11,11 @@ import shapely
 
 from landslip.errors import InputError, Repair
 from landslip.io.files import form_by_name
+from landslip.io.joining import join_frames
 from landslip.io.listing import Listed, layer_files, layers_of
 from landslip.io.rasters import Raster, open_headers
 from landslip.io.source import Source
 from landslip.io.vector_files import layer_names
-from landslip.io.vectors import join_frames
 from landslip.study.init.words import FACTOR_TOPICS, topics_of
 
 _MOST_FILES = 2000

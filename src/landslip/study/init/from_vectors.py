@@ -1,6 +1,7 @@
 """Points, lines or polygons as a factor."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,7 @@ _BOOKKEEPING = re.compile(
     "|extrude|visibility) |编号|序号|面积|周长|经度|纬度|坐标|备注"
 )
 _COUNT = re.compile(" (count|cnt|numpoints|frequency|freq|conteo|cantidad|anzahl) |数量|个数")
+_MEASURE = re.compile(" (mm|cm|m|kpa|pct|percent|deg) $|depth|thick|espesor|厚度")
 _CLASSES = re.compile(
     "class|clas[ei]|klasse|type|tipo| typ |unit|unidad|einheit|categor|legend|symbol|code|codigo|类"
 )
@@ -100,7 +102,13 @@ def _tallies(find: Find, probe: Probe) -> set[str]:
 def _follows(cells: Any, counts: Any, areas: Array) -> bool:
     if len(counts) < 3 or counts.nunique() < 2:
         return False
+    with suppress(ValueError, TypeError):
+        cells = pd.to_numeric(cells)
     is_number = cells.dtype.kind in "biuf"
+    tallies = pd.DataFrame({"count": counts, "density": counts / np.maximum(areas, 1)})
+    is_named_factor = topics_of(str(cells.name)) & FACTOR_TOPICS
+    if not is_named_factor and any(_grades(cells, tally) for _, tally in tallies.items()):
+        return True
     if is_number or cells.nunique() == 2:
         marked = cells.fillna(0) > 0 if is_number else cells == cells.dropna().iloc[0]
         agreement = marked.eq(counts > 0).groupby(counts > 0).agg(["mean", "size"])
@@ -111,8 +119,13 @@ def _follows(cells: Any, counts: Any, areas: Array) -> bool:
         return False
     # Among a few polygons, a true cause may rank them as their landslides do.
     method, least = ("spearman", 0.8) if len(counts) >= 20 else ("pearson", 0.99)
-    tallies = pd.DataFrame({"count": counts, "density": counts / np.maximum(areas, 1)})
     return bool((tallies.assign(own=cells.astype(float)).corr(method)["own"][:2] > least).any())
+
+
+def _grades(cells: Any, tally: Any) -> bool:
+    """Whether classes are ranges of a tally. Those of a true cause would overlap."""
+    ranges = tally.groupby(cells).agg(["min", "max"]).sort_values("min").to_numpy()
+    return 3 <= len(ranges) <= len(cells) / 5 and bool((ranges[1:, 0] > ranges[:-1, 1]).all())
 
 
 def _class_column(find: Find, passed_over: set[str]) -> str | None:
@@ -142,7 +155,9 @@ def _class_column(find: Find, passed_over: set[str]) -> str | None:
 def _is_measured(cells: Any, find: Find) -> bool:
     if cells.dtype.kind not in "iuf":
         return False
-    return bool((cells.dropna() % 1).any() or find.topics & _GAUGED)
+    words = words_of(str(cells.name))
+    has_unit = _MEASURE.search(words) and not _CLASSES.search(words)
+    return bool((cells.dropna() % 1).any() or find.topics & _GAUGED or has_unit)
 
 
 def _attributes(frame: Any) -> dict[str, Any]:
@@ -159,11 +174,16 @@ def _attributes(frame: Any) -> dict[str, Any]:
     return found
 
 
+def _holds_numbers(cells: Any) -> bool:
+    """Whether most cells are numbers. A word such as "M" for a gap makes the whole column text."""
+    return bool(pd.to_numeric(cells.astype(str), errors="coerce").count() > cells.count() / 2)
+
+
 def _interpolated(find: Find) -> Proposal:
     numbers = [
         name
         for name, cells in _attributes(find.frame).items()
-        if cells.dtype.kind in "iuf" and not topics_of(name) & {"dem", "gauges"}
+        if _holds_numbers(cells) and not topics_of(name) & {"dem", "gauges"}
     ]
     apt = [name for name in numbers if topics_of(name) & _GAUGED] or numbers
     apt = [name for name in apt if YEARLY.search(words_of(name))] or apt

@@ -1,7 +1,8 @@
 """What a name says of a layer, in English, Spanish, German, Chinese and some other languages."""
 
 import re
-import unicodedata
+
+from landslip.io import vocabulary
 
 # A space in a pattern is the edge of a word.
 _TERRAIN = {
@@ -88,10 +89,7 @@ LINE_TOPICS = frozenset({"faults", "roads", "rivers"})
 
 def words_of(name: str) -> str:
     """A name's words in lower case with no accents, each between spaces."""
-    parted = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
-    letters = unicodedata.normalize("NFKD", parted.casefold())
-    bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    return " ".join(["", *re.findall(r"[^\W\d_]+", bare), ""])
+    return f" {vocabulary.words_of(name)} "
 
 
 def topics_of(name: str) -> frozenset[str]:
