@@ -61,7 +61,9 @@ def is_named_in(column: str, source: Source) -> bool:
 
 def one_of(column: Any, chosen: Any) -> str:
     """A condition on a column that holds for the chosen rows."""
-    name = str(column.name) if _is_bare(str(column.name)) else f"[{column.name}]"
+    name = str(column.name)
+    if not _is_bare(name):
+        name = f'"{name}"' if "]" in name else f"[{name}]"
     if column[chosen].isna().any():
         return f"({one_of(column, chosen & column.notna())} OR {name} IS NULL)"
     values = _literals(column[chosen])

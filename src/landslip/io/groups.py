@@ -161,7 +161,8 @@ class Groups:
         """Whether words or codes that say nothing could be verdicts, and not places or rocks."""
         groups = list(self.words)
         is_split = len(groups) == 2 or self.counts.get("0", 0) >= 0.4 * len(self.rows)
-        if not is_split and vocabulary.names_movement(self.name):
+        are_types = all(_CODE.fullmatch(group) and group != "0" for group in groups)
+        if are_types and not is_split and vocabulary.names_movement(self.name):
             return False
         if vocabulary.names_kind(self.name):
             return True

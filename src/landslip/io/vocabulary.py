@@ -20,7 +20,7 @@ _QUALIFIERS = (
     r"translational|planar|wedge|lateral|complex|compound|composite|channeli[sz]ed|rapid|slow|"
     r"(in|re)?activ(e|[oa]|ated)|dormant|relict|suspended|old|new|young|recent|ancient|fresh|"
     r"historic(al)?|very|small|medium|large|minor|major|certain|probable|"
-    r"possible|definite|confirmed|source|crown|head|body|deposit|toe|runout|initiation|"
+    r"possible|definite|confirmed|source|crown|top|head|body|deposit|toe|runout|initiation|"
     r"rain(fall)?|coseismic|induced|train(ing)?|test(ing)?|validation|inventory|mapped|"
     r"unknown|unclassified|undefined|unspecified|undifferentiated|and|or|of|"
     r"untitled|placemarks?|folder|doc|km[lz]|shp|gpkg|csv|points?|poly(gons?)?|paths?|lines?|"
@@ -48,7 +48,7 @@ _OTHER_HAZARD = re.compile(
 )
 _LABEL_NAME = re.compile(
     r"label|class|target|slide|slip|lsl|presen|occur|stable|event|response|desliz|derrumbe|rutsch|"
-    r"glissement|frana|fail|collapse|滑坡|崩塌|^(y|ls|value)$",
+    r"glissement|frana|fail|collapse|滑坡|崩塌|^(y|ls|value|risk)$",
     re.IGNORECASE,
 )
 _KIND_NAME = re.compile(
