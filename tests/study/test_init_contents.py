@@ -322,3 +322,15 @@ def test_contours_in_a_column_of_feet_get_their_unit(empty):
     lines, heights = contours(empty, empty.heights / 0.3048, 100)
     empty.copy("landslides.gpkg").vector("contours.gpkg", lines, ELEV_FT=heights)
     assert empty.init()["area"]["dem"] == {"path": "contours.gpkg", "z_unit": "ft"}
+
+
+def test_a_dems_tiles_may_differ_in_their_step_and_lie_apart_if_named(empty):
+    empty.copy("landslides.gpkg").raster(
+        "dem_south.tif", empty.heights[100:], transform=empty.transform * Affine.translation(0, 100)
+    )
+    empty.raster(
+        "dem_north.tif", empty.heights[:100, ::2], transform=empty.transform * Affine.scale(2, 1)
+    )
+    assert empty.init()["area"]["dem"] == ["dem_north.tif", "dem_south.tif"]
+    empty.raster("dem_north.tif", empty.heights[:50])
+    assert empty.init(dem="dem_*.tif")["area"]["dem"] == ["dem_north.tif", "dem_south.tif"]

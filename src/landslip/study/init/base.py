@@ -24,7 +24,7 @@ from landslip.study.init.finds import Find, titles
 from landslip.study.init.images import is_image
 from landslip.study.init.opening import is_direction, place_raster, settle_filler
 from landslip.study.init.samples import no_grid
-from landslip.study.init.tiles import join_tiles, lie_side_by_side
+from landslip.study.init.tiles import join_tiles, lie_on_each_other, lie_side_by_side
 from landslip.study.init.words import FACTOR_TOPICS, TERRAIN_TOPICS, topics_of
 
 _NOT_HEIGHTS = FACTOR_TOPICS | {"picture", "result", "distance", "density", "contours"}
@@ -75,10 +75,9 @@ def _choose_rasters(finds: Sequence[Find], named: Sequence[Find]) -> list[Find]:
         )
     found = _without_copies(found)
     if len(found) > 1 and not lie_side_by_side(found):
-        # A DEM comes with layers of quality, which have its name but are no land.
-        land = [find for find in found if not _is_by_product(find, found)]
-        found = land or found
-    if len(found) > 1 and not lie_side_by_side(found):
+        found = _without_by_products(found) or found
+    # Tiles that the user names need not touch, or have cells of one size.
+    if len(found) > 1 and (lie_on_each_other(found) if named else not lie_side_by_side(found)):
         raise InputError(f"several layers could be the DEM: {titles(found)}. Choose with --dem.")
     return found
 
@@ -163,11 +162,19 @@ def _may_be_heights(find: Find) -> bool:
 
 def _has_masks(finds: Sequence[Find]) -> bool:
     """Whether heights lie under other layers, as in a zip with the DEM's masks of quality."""
-    return len(finds) > 1 and not lie_side_by_side(finds) and any(map(_may_be_heights, finds))
+    return len(finds) > 1 and lie_on_each_other(finds) and any(map(_may_be_heights, finds))
+
+
+def _without_by_products(finds: Sequence[Find]) -> list[Find]:
+    """A DEM's hillshade, its errors and its count of images have its name, but are no land."""
+    places = {find: find.raster.bounds for find in finds if find.raster}
+    rivals = defaultdict(list)
+    for find, place in places.items():
+        rivals[place].append(find)
+    return [find for find, place in places.items() if not _is_by_product(find, rivals[place])]
 
 
 def _is_by_product(find: Find, rivals: Sequence[Find]) -> bool:
-    """Whether a raster with a DEM's name is its hillshade, its errors or its count of images."""
     assert find.raster
     near, far, _ = _steps(find.raster)
     # On no land do cells far apart differ little more than neighbours do.
@@ -175,8 +182,6 @@ def _is_by_product(find: Find, rivals: Sequence[Find]) -> bool:
         return True
     for rival in rivals:
         assert rival.raster
-        if rival.raster.bounds != find.raster.bounds:
-            continue
         in_bytes = find.raster.bands[0].dtype == "uint8" != rival.raster.bands[0].dtype
         if (in_bytes or _is_named_after(find, rival)) and not _is_same_land(
             find.raster, rival.raster

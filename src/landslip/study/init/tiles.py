@@ -21,6 +21,8 @@ _POSITION = re.compile(
 )
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _MOST_OVERLAP = 0.3
+# Beyond 50° or 60°, the tiles of global DEMs have up to twice as wide a step of longitude.
+_MOST_CELL_RATIO = 1.45
 
 
 def join_tiles(finds: Sequence[Find]) -> list[Find]:
@@ -34,23 +36,30 @@ def join_tiles(finds: Sequence[Find]) -> list[Find]:
     return list(finds)
 
 
-def lie_side_by_side(finds: Sequence[Find]) -> bool:
-    """Whether layers join up without lying on each other, and any cells are of one size."""
+def lie_on_each_other(finds: Sequence[Find]) -> bool:
+    """Whether any two layers share more than a rim."""
     boxes = np.array([_box(find) for find in finds])
     first, second = shapely.STRtree(boxes).query(boxes)
     first, second = boxes[first[first < second]], boxes[second[first < second]]
     smaller = np.minimum(shapely.area(first), shapely.area(second))
-    if (shapely.area(shapely.intersection(first, second)) >= _MOST_OVERLAP * smaller).any():
+    shared = shapely.area(shapely.intersection(first, second))
+    return bool((shared >= _MOST_OVERLAP * smaller).any())
+
+
+def lie_side_by_side(finds: Sequence[Find]) -> bool:
+    """Whether layers join up without lying on each other, and any cells are of about one size."""
+    if lie_on_each_other(finds):
         return False
     sizes = [find.raster.cell_size_m for find in finds if find.raster]
     if not sizes:
         return True
+    boxes = np.array([_box(find) for find in finds])
     # Tiles that meet at 180° lie a whole turn apart.
     turned = shapely.transform(boxes, lambda points: points + np.array([360, 0]))
     is_west = shapely.bounds(boxes)[:, 0] < shapely.total_bounds(boxes)[2] - 270
     boxes = np.where(is_west, turned, boxes)
     joined = shapely.union_all(shapely.buffer(boxes, shapely.length(boxes) / 400))
-    return bool(joined.geom_type == "Polygon" and max(sizes) < 1.2 * min(sizes))
+    return bool(joined.geom_type == "Polygon" and max(sizes) < _MOST_CELL_RATIO * min(sizes))
 
 
 def _kind(find: Find, *, by_year: bool) -> Hashable:
