@@ -334,3 +334,14 @@ def test_a_dems_tiles_may_differ_in_their_step_and_lie_apart_if_named(empty):
     assert empty.init()["area"]["dem"] == ["dem_north.tif", "dem_south.tif"]
     empty.raster("dem_north.tif", empty.heights[:50])
     assert empty.init(dem="dem_*.tif")["area"]["dem"] == ["dem_north.tif", "dem_south.tif"]
+
+
+def test_doubts_on_codes_and_on_pictures_of_factors_are_passed_on(folder):
+    folder.raster("a.tif", units(range(1, 900), patches=600), "int16")
+    folder.raster("b.tif", np.kron(900 + 50 * field(1)[::40, ::40], np.ones((40, 40))), "int16")
+    colours = [units([30, 120, 200], seed=seed) for seed in range(3)]
+    folder.raster("geology.tif", colours, "uint8", photometric="RGB")
+    folder.init()
+    assert list(folder.factors) == ["b"]
+    assert "If they are measurements, such as rain" in folder.text
+    assert "from being factors: a.tif, geology.tif:1." in folder.text

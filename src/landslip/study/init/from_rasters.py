@@ -23,6 +23,12 @@ _LEAST_CODE_SHARE = 0.01
 def propose_raster(find: Find, probe: Probe) -> Proposal:
     raster, proposal = find.raster, Proposal(find, {"raster": find.entry})
     assert raster
+    if raster.bands[0].is_colour and find.topics & FACTOR_TOPICS:
+        proposal.is_missed = find.listed.band == 1
+        return proposal.refused(
+            "it is a picture, whose colours are not the values that it shows. Export the layer "
+            'again with its values: in QGIS as "Raw data", and in ArcGIS without "Use Renderer".'
+        )
     if is_image(find):
         return proposal.refused(
             "it is a band or a mask of an image. An `index` of two bands is a factor."
@@ -42,7 +48,7 @@ def propose_raster(find: Find, probe: Probe) -> Proposal:
     elif is_direction(find):
         proposal.recipe["circular"] = True
     elif raster.whole:
-        proposal.recipe["categorical"] = _holds_codes(find, raster)
+        _settle_kind(proposal, raster)
     return proposal
 
 
@@ -58,10 +64,27 @@ def propose_indices(finds: Sequence[Find], probe: Probe) -> Iterator[Proposal]:
                 yield Proposal(bands[roles[0]], recipe, values, name=index)
 
 
+def _settle_kind(proposal: Proposal, raster: Raster) -> None:
+    """Say whether whole numbers are codes, and pass on what doubt is left."""
+    categorical = proposal.recipe["categorical"] = _holds_codes(proposal.find, raster)
+    is_unexplained = not (raster.names or proposal.topics & CLASS_TOPICS)
+    if categorical and len(raster.values) > MAX_CLASSES:
+        proposal.is_missed = True
+        proposal.refused(
+            f"it seems to hold codes, and a factor may have {MAX_CLASSES} classes in the area. "
+            "Group them in a GIS; or if they are measurements, write `categorical = false`."
+        )
+    elif categorical and is_unexplained and raster.low > FEW_VALUES:
+        proposal.notes.append(
+            f"Its numbers from {raster.low:.0f} to {raster.high:.0f} lie in patches, and are taken "
+            "as classes. If they are measurements, such as rain, write categorical = false."
+        )
+
+
 def _holds_codes(find: Find, raster: Raster) -> bool:
     """The cells tell codes from measurements. A name settles only what they leave open."""
-    if len(raster.values) > MAX_CLASSES or raster.names:
-        return len(raster.values) <= MAX_CLASSES
+    if raster.names:
+        return True
     # Soil may be mapped by its depth or its share of clay.
     if find.topics & (CLASS_TOPICS - {"soil"}):
         return raster.may_be_classes or len(raster.values) <= FEW_VALUES
