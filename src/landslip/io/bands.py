@@ -70,7 +70,7 @@ class Band:
     @property
     def is_packed(self) -> bool:
         """Whether its range is stretched over a type's integers, as in ERA5. All are then data."""
-        return self.dtype == "int16" and self.offset != 0 and bool(self.nodata)
+        return self.dtype == "int16" and self.scale != 1 and self.offset != 0 and bool(self.nodata)
 
     def north_up(self) -> "Band":
         """The same cells, with rows that run south and columns that run east."""
@@ -88,7 +88,9 @@ class Band:
             values, hidden = self._from_strips(window)
         else:
             values, hidden = _read(self, window, numbers or self.numbers[:1])
-        empty = hidden | np.isnan(values) if values.dtype.kind == "f" else hidden.copy()
+        empty = np.isnan(values) if values.dtype.kind == "f" else np.zeros(values.shape, bool)
+        if self.alpha or self.masked:
+            empty |= hidden
         for value in self.nodata:
             if values.dtype.kind != "f" or abs(value) <= float(np.finfo(values.dtype).max):
                 empty |= values == value

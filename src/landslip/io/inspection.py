@@ -80,7 +80,7 @@ def inspect_band(band: Band, share: int = 1) -> Inspection:
         at_ends = sum(count for end, count in ends if end == filler)
         undeclared += at_ends or int(np.count_nonzero(sample == filler)) * every
         sample[sample == filler], beneath[beneath == filler] = np.nan, np.nan
-    numbers_seen = numbers_seen[~np.isin(numbers_seen, fillers.certain)]
+        numbers_seen = numbers_seen[numbers_seen != filler]
     stored = np.unique(numbers_seen)
     scaled = stored * band.scale + band.offset
     whole = bool(np.allclose(scaled, np.round(scaled), rtol=0, atol=1e-4))
@@ -138,8 +138,10 @@ def _windows(whole: Window, cells: int) -> list[Window]:
 
 def _texture(sample: Array, beneath: Array, stored: Array) -> tuple[float, float]:
     """The patchiness and the disorder of some rows, given the row beneath each."""
-    first = np.concatenate([sample[:, :-1].ravel(), sample.ravel()])
-    second = np.concatenate([sample[:, 1:].ravel(), beneath.ravel()])
+    # The step is a prime, so that it does not keep time with the blocks of a resampled map.
+    some = slice(None, None, 7 if sample.size > _SAMPLE_CELLS // 2 else 1)
+    first = np.concatenate([sample[:, :-1].ravel()[some], sample.ravel()[some]])
+    second = np.concatenate([sample[:, 1:].ravel()[some], beneath.ravel()[some]])
     known = np.isfinite(first) & np.isfinite(second)
     first, second = (np.searchsorted(stored, each[known]) for each in (first, second))
     unequal = first != second
