@@ -20,7 +20,7 @@ from landslip.factors.defaults import default_factors
 from landslip.models.catalog import named_model
 from landslip.models.drawing import Drawing
 from landslip.models.model import Model
-from landslip.validation.bootstrap import draw_blocks, interval, mean_over_folds, resample
+from landslip.validation.bootstrap import draw_blocks, interval, mean_over_folds, resample, widening
 from landslip.validation.measures import Ranking
 from landslip.validation.samples import Samples
 from landslip.validation.schemes import Scheme
@@ -47,7 +47,8 @@ def with_dem(cache, area, inventory, own):
 
 def only(samples, names):
     kept = [at for at, factor in enumerate(samples.factors) if factor.name in names]
-    return Samples(tuple(samples.factors[at] for at in kept), samples.values[kept], samples.rows)
+    factors = tuple(samples.factors[at] for at in kept)
+    return Samples(factors, samples.values[kept], samples.rows, None, samples.clustering)
 
 
 def balakot(cache):
@@ -76,7 +77,7 @@ def vietnam(cache):
         },
         factors={path.stem: codes(path) for path in sorted(folder.glob("Parameter/*.tif"))},
     )
-    return (landslip.sample(study, cache=cache),) * 2
+    return (landslip.sample(study, cache=cache).plain,) * 2
 
 
 def hong_kong(cache):
@@ -109,7 +110,11 @@ def score(predict, samples, splits):
     draws = draw_blocks(samples.rows["cluster"].max() + 1, SEED)
     parts = [(predict(samples, split), samples.rows.iloc[split.test]) for split in splits]
     resampled = [resample(index, rows, draws) for index, rows in parts]
-    return np.mean([Ranking.of(*part).auc for part in parts]), mean_over_folds(resampled)
+    auc, gain = np.mean([Ranking.of(*part).auc for part in parts]), 1
+    if samples.clustering:
+        sizes = samples.rows.query("label").groupby("cluster")["score_weight"].sum()
+        gain = widening(sizes.to_numpy(), crossed=True)
+    return auc, auc + gain * (mean_over_folds(resampled) - auc)
 
 
 def gain(difference, resampled):
