@@ -20,8 +20,7 @@ from benchmarks.timing import DATA
 from landslip.execution import Runner
 from landslip.factors.stack import read_values
 from landslip.models.catalog import LEARNERS
-from landslip.study.trials import empty_stretches
-from landslip.validation.comparison import mean_auc
+from landslip.validation.comparison import cross_validate, mean_auc
 from landslip.validation.measures import Ranking
 from landslip.validation.schemes import Scheme
 from landslip.validation.trial import fit
@@ -114,12 +113,16 @@ def tracks(terrains):
 
 def clusters(terrains):
     """With no signal: whether the interval holds 0.5. Cases are clusters and their SD in cells."""
-    for count, spread in ((12, 3), (12, 8), (12, 16), (6, 10), (40, 5), (240, 0)):
-        for terrain, random in cases(terrains, 20):
+    for count, spread in ((12, 3), (12, 8), (12, 16), (6, 10), (2, 8), (40, 5), (240, 0)):
+        for terrain, random in cases(terrains, 40):
             centres = random.uniform(0, SIDE, (count, 2))
             cells = np.resize(centres, (240, 2)) + random.normal(0, spread, (240, 2))
             samples = terrain.sample((cells % SIDE).astype(int).T)
-            score = landslip.compare(samples, ["auto"]).scores.iloc[0]
+            splits, models = Scheme().splits(samples.plain, 1), samples.study.build_models()
+            found = cross_validate(
+                {"auto": models["auto"]}, samples.plain, splits, runner=Runner(2), seed=1
+            )
+            score = found.scores.iloc[0]
             holds = score["auc_low"] <= 0.5 <= score["auc_high"]
             width = score["auc_high"] - score["auc_low"]
             yield {"case": (count, spread), "holds": holds, "auc": score["auc"], "width": width}
@@ -137,7 +140,7 @@ def unsearched(terrains):
         }
         for case, searched in surveys.items():
             samples = terrain.sample(terrain.draw(random, searched=searched))
-            found = empty_stretches(samples.study, terrain.stack, samples)
+            found = samples.sampled.empty_stretches
             marked = (
                 found.holds(*terrain.grid.centres(rows, columns), heights) if found else rows < 0
             )

@@ -42,6 +42,14 @@ def test_exactly_the_water_is_left_out(dem, level, tile_size, tmp_path):
     assert ground.repairs[-1].count == ground.water_cells
 
 
+@pytest.mark.parametrize("area", [{"cell_size_m": 20}, {"cell_size_m": 45}, {"crs": "EPSG:32647"}])
+def test_a_lake_in_whole_metres_is_found_after_resampling(area, tmp_path):
+    dem = np.maximum(HILLS, 980).round()
+    ground = ground_over(dem, tmp_path, **area)
+    share = ground.water_cells / (ground.water_cells + ground.cells)
+    assert share == pytest.approx((dem == 980).mean(), abs=0.01)
+
+
 @pytest.mark.parametrize("gradient", [0.0005, 0.002, 0.01])
 @pytest.mark.parametrize(("step", "noise"), [(0.001, 0), (1, 0), (1, 0.2), (0.3048, 0)])
 def test_a_plain_stays_however_its_heights_are_rounded(gradient, step, noise, tmp_path):

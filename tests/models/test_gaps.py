@@ -7,6 +7,7 @@ import pytest
 from tables import landscape, samples_of
 
 import landslip
+from landslip.models.gaps import even_gaps
 from landslip.validation.measures import Ranking
 from landslip.validation.trial import fit
 
@@ -33,6 +34,21 @@ def test_gaps_on_scars_give_no_skill(name, kind):
         aucs.append(Ranking.of(fit(model, train).scorer_(test.values), test.rows).auc)
     # A model that found the gaps would score 0.75.
     assert np.mean(aucs) < 0.6
+
+
+def test_scores_see_no_more_gaps_on_scars_than_on_the_land():
+    table = landscape(landslides=4000, radius=0, factors=2)
+    random = np.random.default_rng(0)
+    table["f0"] = table["f0"].mask(random.random(len(table)) < 0.2 + 0.6 * table["label"])
+    table["f1"] = table["f1"].mask(random.random(len(table)) < 0.3 - 0.2 * table["label"])
+    samples = samples_of(table)
+    evened, known = (
+        even_gaps(samples.factors, samples.values, samples.rows),
+        ~np.isnan(samples.values),
+    )
+    assert np.isnan(evened[:, samples.slid]).mean(axis=1) == pytest.approx([0.2, 0.1], abs=0.02)
+    assert (evened[known] == samples.values[known]).all()
+    assert (np.isnan(evened) == ~known)[:, ~samples.slid].all()
 
 
 def test_gaps_that_are_made_a_class_are_learned():

@@ -54,6 +54,16 @@ def test_the_low_zones_above_the_highest_landslide_are_marked(area, valley, resu
     assert results.record["cells"]["no_evidence"] == (marks == 1).sum() > 0.2 * marks.size
 
 
+def test_the_scores_are_of_the_other_land(results):
+    samples, marks = results.samples.query("label == 0"), read(results.folder / "no_evidence.tif")
+    inside = read_at(results.folder / "no_evidence.tif", samples["x"], samples["y"]) > 0
+    assert ((samples["fold"] == 0) == inside).all()
+    zones = read(results.folder / "zones.tif")[marks == 0]
+    tested = np.bincount(zones, minlength=6)[1:] / len(zones)
+    np.testing.assert_allclose(results.zones["held_out_land_share"], tested, atol=1e-9)
+    assert results.zones["no_evidence_cells"].sum() == (marks == 1).sum()
+
+
 def test_the_figure_the_page_and_the_project_show_it(results):
     share = results.record["cells"]["no_evidence"] / results.record["cells"]["mapped"]
     assert f"no evidence (part of the low zones) {share * 36:.3g} {share:.0%}" in Page(results).text
@@ -72,8 +82,9 @@ def test_sites_districts_and_polygons_say_so(results):
     marks, grid = read(results.folder / "no_evidence.tif"), results.grid
     cells = np.array([np.argwhere(marks == value)[-1] for value in (0, 1, 2)])
     sites = gpd.GeoDataFrame(geometry=shapely.points(*grid.centres(*cells.T)), crs=grid.crs)
-    names = landslip.explain(results, sites)["zone_name"]
-    assert (names == "no evidence").tolist() == [False, True, False]
+    explained = landslip.explain(results, sites)
+    assert explained["no_evidence"].tolist() == [0, 1, 2]
+    assert (explained["zone_name"] == "no evidence").tolist() == [False, True, False]
     districts = results.table("districts")
     land = districts.groupby("district")["cells"].transform("sum")
     assert (districts["no_evidence_share"] * land).sum() == pytest.approx((marks == 1).sum())

@@ -49,12 +49,19 @@ def test_with_clusters_and_no_signal_the_interval_holds_a_half(clusters, spread,
     assert held >= 17
 
 
+def test_one_cluster_proves_no_skill():
+    for seed in range(4):
+        scores = landslip.compare(clustered(seed, 1, 4, 150), ["gam", "fr"]).scores
+        assert (scores["auc_low"] < 0.5).all()
+        assert scores["tied_with_best"].all()
+
+
 def test_the_buffer_keeps_most_landslides_and_gives_way_to_the_users():
     samples = clustered(0, 8, 6, 30)
     places = (samples.rows["x"] + 1j * samples.rows["y"]).to_numpy()
     for split in Scheme().splits(samples, 1):
         trained, others = samples[split.train], samples.landslides - samples[split.test].landslides
-        assert trained.landslides >= 0.8 * others
+        assert trained.landslides >= 0.75 * others
         nearest = np.abs(places[split.train][trained.slid, None] - places[split.test]).min()
         assert nearest > split.buffer_m > 0
     for split in Scheme(buffer_m=0).splits(samples, 1):

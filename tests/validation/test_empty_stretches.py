@@ -33,8 +33,10 @@ def marked_and_searched(seed, survey, *, plain=False, strays=0):
     return find_empty_stretches(samples, "", heights).holds(x, y, heights), searched
 
 
-@pytest.mark.parametrize("strays", [0, 1])
-@pytest.mark.parametrize("survey", ["low ground", "high ground", "the west"])
+@pytest.mark.parametrize(
+    ("survey", "strays"),
+    [("low ground", 0), ("low ground", 3), ("high ground", 3), ("the west", 0), ("the west", 1)],
+)
 def test_unsearched_ground_is_marked_and_little_else(survey, strays):
     found = [marked_and_searched(seed, survey, strays=strays) for seed in range(8)]
     assert sum(marked[~searched].mean() > 0.75 for marked, searched in found) >= 7

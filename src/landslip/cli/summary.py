@@ -9,7 +9,9 @@ from rich.table import Table
 
 from landslip.errors import Repair
 from landslip.io.folder import UNPROVEN
+from landslip.mapping.no_evidence import IN_HIGHER_ZONE
 from landslip.report.results import Results
+from landslip.report.summary import tested_elsewhere
 from landslip.report.wording import percent
 from landslip.study.counts import Checked
 
@@ -37,6 +39,8 @@ def summarise(results: Results) -> None:
         line += f"{percent(top['area_share'])} of the land"
         if "held_out_landslide_share" in top:
             caught = percent(top["held_out_landslide_share"])
+            if tested_elsewhere(results):
+                line += f" and {percent(top['held_out_land_share'])} of the ground that was tested"
             line += f", and caught {caught} of landslides it never saw"
         console.print(f"{line}.")
     for finding in record.get("findings", []):
@@ -94,6 +98,8 @@ def summarise_sites(table: pd.DataFrame) -> None:
         unlike = ", on land unlike the training data" if site.get("applicable") == 0 else ""
         index = f"index {site['index']:.2f}{error}"
         console.print(f"{title}: {site['zone_name']}{worst} ({index}){unlike}")
+        if site.get("no_evidence") == IN_HIGHER_ZONE:
+            console.print("  Nobody may have searched this ground, so the zone may be too low.")
         if extended:
             console.print(f"  {_shares(site, table.attrs['zones'])}")
         parts = (

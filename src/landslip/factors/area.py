@@ -1,5 +1,6 @@
 """The study area: its grid, its DEM, and which cells to map."""
 
+import math
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -17,7 +18,7 @@ from landslip.factors.coverage import cells_beyond
 from landslip.factors.grid_choice import grid_over
 from landslip.factors.ground import Elevation, Ground
 from landslip.factors.masks import make_mask
-from landslip.factors.water import without_water
+from landslip.factors.water import Heights, without_water
 from landslip.grid import Grid, Window, enclose
 from landslip.io.crs import datum_repairs, is_same, parse_crs
 from landslip.io.files import each_file, expand, fingerprint
@@ -25,6 +26,7 @@ from landslip.io.heights import check_heights, metres_per_unit
 from landslip.io.layer import Layer
 from landslip.io.rasters import Raster, open_headers
 from landslip.io.source import Source
+from landslip.io.warp import Resampling
 from landslip.settings import Settings, as_list
 
 
@@ -85,7 +87,7 @@ def prepare_ground(area: Area, cache_folder: Path, runner: Runner) -> Ground:
     if isinstance(raster, Contours):
         elevation = Elevation(cache.layer("dem", base), grid_contours(raster, cache).read)
     elif area.dem:
-        heights = partial(_heights, raster, metres_per_unit(raster), grid)
+        heights = partial(_heights, raster, metres_per_unit(raster), grid, "surface")
         elevation = Elevation(cache.layer("dem", base), heights)
     masks = [source and fingerprint(source) for source in (area.boundary, area.exclude)]
     key = (base, bool(area.dem), masks)
@@ -101,7 +103,7 @@ def prepare_ground(area: Area, cache_folder: Path, runner: Runner) -> Ground:
     )
     # Between contours a plain can come out level, so there that proves nothing.
     if elevation and area.exclude_water and isinstance(raster, Raster):
-        return without_water(ground, area.base[0].name)
+        return without_water(ground, raster.name, _unsmoothed(raster, grid))
     return ground
 
 
@@ -114,8 +116,17 @@ def _open_base(area: Area) -> Raster | Contours:
     return read_contours(area.base) if area.has_contours else open_headers(area.base)
 
 
-def _heights(raster: Raster, to_metres: float, grid: Grid, tile: Window) -> Array:
-    heights = raster.read(grid[tile], "surface")
+def _unsmoothed(raster: Raster, grid: Grid) -> Heights | None:
+    """The nearest of a DEM's own cells, if the grid has others that are not much larger."""
+    ratio = grid.cell_size_m / raster.cell_size_m
+    is_own = math.isclose(ratio, 1, rel_tol=1e-3) and is_same(raster.bounds, raster.crs, grid.crs)
+    if is_own or ratio > 2:
+        return None
+    return partial(_heights, raster, metres_per_unit(raster), grid, "categorical")
+
+
+def _heights(raster: Raster, to_metres: float, grid: Grid, way: Resampling, tile: Window) -> Array:
+    heights = raster.read(grid[tile], way)
     return heights if to_metres == 1 else (heights * np.float64(to_metres)).astype(np.float32)
 
 

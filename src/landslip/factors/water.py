@@ -1,6 +1,7 @@
 """The area without its sea and lakes, which would fill the low zones."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -20,11 +21,17 @@ LEAST_CELLS = 100
 _MOST_BLOCKS = 2_000_000
 
 
-def without_water(ground: Ground, name: str) -> Ground:
-    """The same ground, less its large, dead-flat water. `name` is the DEM's."""
+Heights = Callable[[Window], Floats]
+
+
+def without_water(ground: Ground, name: str, unsmoothed: Heights | None) -> Ground:
+    """The same ground, less its large, dead-flat water. `name` is the DEM's.
+
+    Interpolation blurs a shore, so a DEM that was resampled gives its `unsmoothed` heights too.
+    """
     cache = ground.cache
     dry = cache.layer("land", ground.mask.key, dtype="uint8", fill=0)
-    find = partial(_mask_water, ground, dry)
+    find = partial(_mask_water, ground, unsmoothed, dry)
     wet_cells = cache.remember(find, "land", ground.mask.key)
     if not (cells := sum(wet_cells)):
         return ground
@@ -40,9 +47,9 @@ def without_water(ground: Ground, name: str) -> Ground:
     )
 
 
-def _mask_water(ground: Ground, dry: Layer) -> list[int]:
+def _mask_water(ground: Ground, unsmoothed: Heights | None, dry: Layer) -> list[int]:
     """Write the mask, if there is water. Gives the cells of water in each tile."""
-    grid, dem, runner = ground.grid, ground.dem(), ground.cache.runner
+    grid, dem, runner = ground.grid, unsmoothed or ground.dem().read, ground.cache.runner
     side = max(3, math.ceil(math.sqrt(grid.window.cells / _MOST_BLOCKS)))
     lows, highs = np.full((2, *_blocks_of(grid.window, side).shape), np.nan, np.float32)
     found = runner.map("Finding water", partial(_ranges, dem, ground.mask, side), ground.tiles)
@@ -70,17 +77,17 @@ def _block_numbers(tile: Window, side: int) -> tuple[Array, Array]:
     return rows, (tile.column % side + np.arange(tile.width)) // side
 
 
-def _ranges(dem: Layer, mask: Layer, side: int, tile: Window) -> Floats:
+def _ranges(dem: Heights, mask: Layer, side: int, tile: Window) -> Floats:
     """The lowest and the highest cell to map in each block, or NaN."""
     ranges = np.full((2, *_blocks_of(tile, side).shape), np.nan, np.float32)
-    _find_ranges(dem.read(tile), mask.read(tile), *_block_numbers(tile, side), ranges)
+    _find_ranges(dem(tile), mask.read(tile), *_block_numbers(tile, side), ranges)
     return ranges
 
 
-def _dry_tile(dem: Layer, mask: Layer, dry: Layer, side: int, job: tuple[Window, Floats]) -> int:
+def _dry_tile(dem: Heights, mask: Layer, dry: Layer, side: int, job: tuple[Window, Floats]) -> int:
     tile, levels = job
     inside = mask.read(tile).view(bool)
-    above = dem.read(tile) - levels[np.ix_(*_block_numbers(tile, side))]
+    above = dem(tile) - levels[np.ix_(*_block_numbers(tile, side))]
     wet = inside & (np.abs(above) <= LEVEL_M)
     dry.write(tile, inside & ~wet)
     return int(np.count_nonzero(wet))

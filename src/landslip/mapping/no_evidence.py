@@ -8,7 +8,7 @@ import numpy as np
 from landslip.compiled import Array
 from landslip.factors.cache import Cache
 from landslip.factors.ground import Ground
-from landslip.grid import Window
+from landslip.grid import Grid, Window
 from landslip.io.crs import transformer
 from landslip.io.layer import Layer
 from landslip.mapping.archive import digest
@@ -35,21 +35,43 @@ def map_no_evidence(
     if not stretches:
         return None
     layer = work.layer("no-evidence", zoned.layer.key, digest(stretches), dtype="uint8", fill=0)
-    dem = ground.dem() if ground.elevation else None
-    task = partial(_mark_tile, stretches, zoned, dem, layer)
+    task = partial(_mark_tile, stretches, zoned, _dem_of(ground), layer)
     cells = np.sum(work.runner.run("Marking land with no evidence", task, ground.tiles), axis=0)
     return NoEvidenceMap(layer, cells, int(cells[: zoned.zones.low].sum())) if cells.any() else None
+
+
+def without_stretches(
+    stretches: EmptyStretches, surveyed: Layer, ground: Ground, work: Cache
+) -> Layer:
+    """1 on the rest of the surveyed land."""
+    layer = work.layer("tested", surveyed.key, digest(stretches), dtype="uint8", fill=0)
+    task = partial(_rest_of_tile, stretches, surveyed, _dem_of(ground))
+    return work.make("Marking land with no evidence", layer, task, ground.tiles)
+
+
+def _dem_of(ground: Ground) -> Layer | None:
+    return ground.dem() if ground.elevation else None
+
+
+def _rest_of_tile(
+    stretches: EmptyStretches, surveyed: Layer, dem: Layer | None, tile: Window
+) -> Array:
+    return np.asarray(surveyed.read(tile) * ~_inside(stretches, surveyed.grid, dem, tile))
+
+
+def _inside(stretches: EmptyStretches, grid: Grid, dem: Layer | None, tile: Window) -> Array:
+    x, y = grid[tile].centres(*np.ogrid[: tile.height, : tile.width])
+    if grid.crs != stretches.crs:
+        x, y = np.broadcast_arrays(x, y)
+        moved = transformer(grid.crs, stretches.crs).transform(x, y)
+        x, y = np.nan_to_num(moved, posinf=1e12, neginf=-1e12)
+    return stretches.holds(x, y, dem.read(tile) if dem else None)
 
 
 def _mark_tile(
     stretches: EmptyStretches, zoned: ZoneMap, dem: Layer | None, layer: Layer, tile: Window
 ) -> Array:
-    x, y = layer.grid[tile].centres(*np.ogrid[: tile.height, : tile.width])
-    if layer.grid.crs != stretches.crs:
-        x, y = np.broadcast_arrays(x, y)
-        moved = transformer(layer.grid.crs, stretches.crs).transform(x, y)
-        x, y = np.nan_to_num(moved, posinf=1e12, neginf=-1e12)
-    zones = zoned.layer.read(tile) * stretches.holds(x, y, dem.read(tile) if dem else None)
+    zones = zoned.layer.read(tile) * _inside(stretches, layer.grid, dem, tile)
     marks = np.where(zones > zoned.zones.low, IN_HIGHER_ZONE, IN_LOW_ZONE)
     layer.write(tile, marks * (zones > 0))
     return np.bincount(zones.ravel(), minlength=len(zoned.cells) + 1)[1:]

@@ -1,4 +1,4 @@
-"""Gaps in the training rows, filled so that a learner cannot tell where they were."""
+"""Gaps in the factors, filled so that neither a learner nor a score can tell where they were."""
 
 from collections.abc import Sequence
 
@@ -21,14 +21,9 @@ def fill_gaps(
     """The values, with each gap filled from a random row of the same label (hot-deck imputation).
 
     One stand-in value would mark the gaps, and bare scars are often masked out of a factor. Drawing
-    within the label keeps what the factor tells where it is known. Gaps that are a class stay.
+    within the label keeps what the factor tells where it is known.
     """
-    gappy = [
-        number
-        for number, factor in enumerate(factors)
-        if factor.missing != "class" and np.isnan(values[number]).any()
-    ]
-    if not gappy:
+    if not (gappy := _gappy(factors, values)):
         return values
     values = values.copy()
     slid, weights = rows["label"].to_numpy(bool), rows["weight"].to_numpy()
@@ -46,3 +41,35 @@ def fill_gaps(
             filled = np.flatnonzero(gaps & side)
             row[filled] = row[random.choice(len(row), len(filled), p=chances / chances.sum())]
     return values
+
+
+def even_gaps(factors: Sequence[Factor], values: Floats, rows: pd.DataFrame) -> Floats:
+    """Held-out values in which landslides have no more gaps than the land has.
+
+    A gap's neutral value is spared a factor's noise, which would count as skill if scars had most
+    of the gaps. The next landslides will not have them, so the extra ones get values of the land.
+    """
+    if not (gappy := _gappy(factors, values)):
+        return values
+    values, random = values.copy(), np.random.default_rng(len(rows))
+    slid, weights = rows["label"].to_numpy(bool), rows["score_weight"].to_numpy()
+    for number in gappy:
+        row = values[number]
+        gaps = np.isnan(row)
+        on_scars, on_land = (
+            np.average(gaps[side], weights=weights[side]) for side in (slid, ~slid)
+        )
+        if on_scars > on_land:
+            extra = np.flatnonzero(gaps & slid & (random.random(len(row)) >= on_land / on_scars))
+            land = weights * (~gaps & ~slid)
+            row[extra] = row[random.choice(len(row), len(extra), p=land / land.sum())]
+    return values
+
+
+def _gappy(factors: Sequence[Factor], values: Floats) -> list[int]:
+    """The factors with gaps, other than those whose gaps the user has made a class."""
+    return [
+        number
+        for number, factor in enumerate(factors)
+        if factor.missing != "class" and np.isnan(values[number]).any()
+    ]

@@ -15,7 +15,7 @@ from landslip.sampling.crowns import find_crowns
 ELONGATION = 3.2
 """The square of a long outline's span is more than this many times its area."""
 LEAST_SPAN_CELLS = 2
-SOURCE_WIDTHS = 1.4
+SOURCE_WIDTHS = 1.2
 """A source is this many times as long as it is wide."""
 
 

@@ -17,6 +17,7 @@ from landslip.io.layer import Layer
 from landslip.sampling.events import thin, weigh_cells
 from landslip.sampling.settings import Sampling
 from landslip.sampling.survey import Survey
+from landslip.validation.empty_stretches import EmptyStretches
 from landslip.validation.samples import Samples
 from landslip.weights.counts import Counts
 
@@ -33,6 +34,8 @@ class Sampled:
     """Every landslide cell, as `weigh_cells` gives them."""
     landslide_counts: tuple[Counts, ...]
     """Class counts in which each landslide counts once, whatever the inventory's `weight`."""
+    empty_stretches: EmptyStretches | None = None
+    """The land that has no landslides, although its terrain predicts many."""
 
 
 def draw_samples(stack: Stack, survey: Survey, rules: Sampling, seed: int) -> Sampled:

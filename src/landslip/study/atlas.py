@@ -15,7 +15,7 @@ from landslip.io.source import Source
 from landslip.mapping.applicability import fit_applicability
 from landslip.mapping.districts import district_table
 from landslip.mapping.maps import map_indices, map_zones
-from landslip.mapping.no_evidence import map_no_evidence
+from landslip.mapping.no_evidence import map_no_evidence, without_stretches
 from landslip.mapping.saved import SavedModel
 from landslip.mapping.tables import (
     agreement_table,
@@ -30,7 +30,7 @@ from landslip.models.scorer import Scorer
 from landslip.sampling.sampled import Sampled
 from landslip.study.outputs import Atlas
 from landslip.study.schema import Study
-from landslip.study.trials import Design
+from landslip.study.trials import unscored_stretches
 from landslip.validation.comparison import Comparison, for_each
 from landslip.validation.effects import typical_values
 from landslip.validation.measures import Ranking
@@ -42,14 +42,15 @@ from landslip.validation.trial import fit
 def make_atlas(
     study: Study,
     stack: Stack,
-    design: Design,
+    sampled: Sampled,
     comparison: Comparison,
     fitted: Mapping[str, Model],
     work: Cache,
 ) -> tuple[Atlas, SavedModel]:
     """Map the models that the study asks for, and bundle the main one."""
-    sampled = design.sampled
     names, usable = study.mapped_models(comparison.best), sampled.survey.usable
+    if unscored := unscored_stretches(study, sampled):
+        usable = without_stretches(unscored, usable, stack.ground, work)
     median = study.map.fit == "median"
     scorers = {
         name: Scorer.joining(comparison.scorers(name)) if median else fitted[name].scorer_
@@ -77,7 +78,7 @@ def make_atlas(
         folds,
         applicability,
         # Inside `surveyed`, the user has said that people looked.
-        None if study.require_inventory().surveyed else design.empty_stretches,
+        None if study.require_inventory().surveyed else sampled.empty_stretches,
         bool(comparison.scores.set_index("model")["auc_low"][main] > 0.5),
     )
     trust = map_trust(model, zones[main][0].layer, stack, work)
@@ -94,11 +95,16 @@ def portable(recipe: Recipe) -> dict[str, object]:
 def atlas_tables(
     study: Study, atlas: Atlas, sampled: Sampled, comparison: Comparison
 ) -> dict[str, pd.DataFrame]:
-    zones, same_ground = [], study.is_tested_on_its_own_ground
+    zones: list[pd.DataFrame] = []
+    same_ground = study.is_tested_on_its_own_ground
     for name, zonings in atlas.zones.items():
         record = _held_out(comparison, name)
         for number, zoned in enumerate(zonings, start=1):
             table = zone_record(zoned, sampled.events, record, same_ground=same_ground)
+            if atlas.no_evidence and not zones:
+                table["no_evidence_cells"] = atlas.no_evidence.cells * (
+                    table["zone"] <= zoned.zones.low
+                )
             zones.append(
                 table.assign(model=name, zoning=number)[["model", "zoning", *table.columns]]
             )

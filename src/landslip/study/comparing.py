@@ -147,6 +147,8 @@ def _compare_table(
 
 
 def _by_name(models: ModelsLike) -> Mapping[str, Any]:
+    if not models:
+        raise InputError('there is no model to compare. Name some, as in ["lr", "rf"].')
     return models if isinstance(models, Mapping) else {name: name for name in models}
 
 

@@ -138,6 +138,8 @@ def _read_maps(
     if not sites.is_point.all():
         table["explained_at"] = np.where(sites.is_point, "point", "worst cell")
         table = table.join(sites.shares.add_prefix("share_"))
+    if "no_evidence" in rasters:
+        table["no_evidence"] = np.nan_to_num(rasters["no_evidence"].at(sites.rows, sites.columns))
     for name, bands in _TRUST.items():
         if name in rasters:
             for band, column in enumerate(bands, start=1):

@@ -23,7 +23,7 @@ from landslip.study.land_findings import (
 )
 from landslip.study.outputs import Atlas
 from landslip.study.schema import Study
-from landslip.study.trials import Design, terrain_of
+from landslip.study.trials import Design, terrain_of, unscored_stretches
 from landslip.validation.comparison import Comparison
 from landslip.validation.measures import Ranking
 from landslip.validation.schemes import shared_ground
@@ -116,16 +116,13 @@ class Review:
             yield Finding("better model", f'{text} To map it, set models = "best" under [map].')
 
     def _no_evidence(self) -> Iterator[Finding]:
-        stretches, marked = self.design.empty_stretches, self.atlas.no_evidence
+        stretches, marked = self.design.sampled.empty_stretches, self.atlas.no_evidence
         if stretches and marked:
             text = no_evidence_text(
                 stretches, marked, count_cells(self.stack.ground, self.stack.mapped)
             )
-            scored = self.comparison.held_out(self.model.name)[1].rows
-            x, y = scored["x"].to_numpy(), scored["y"].to_numpy()
-            elsewhere = ~stretches.holds(x, y, terrain_of(scored, self.stack.ground)[0])
-            if aucs := self._auc_on(elsewhere):
-                text += f" The scores hold only for the other land, where the AUC is {aucs[1]:.2f}."
+            if unscored_stretches(self.study, self.design.sampled):
+                text += " The scores are of the other land alone."
             yield Finding(
                 "no evidence",
                 f"{text} To settle it, give the ground that was searched as `surveyed` under "
@@ -157,7 +154,7 @@ class Review:
             yield Finding(
                 "clusters",
                 "The landslides are more clustered than the factors explain, and count as about "
-                f"{clustering.places:,} independent places. The AUC's interval allows for that.",
+                f"{clustering.places:,} independent place(s). The AUC's interval allows for that.",
                 caution=False,
             )
 

@@ -29,7 +29,6 @@ from landslip.study.sweep import sweep_tables
 from landslip.study.trials import (
     Design,
     design_trials,
-    empty_stretches,
     sample_inventory,
     screen_factors,
     validate,
@@ -65,7 +64,7 @@ def run(study: StudyLike, out: PathLike | None = None, **options: Unpack[Options
             fitted = {name: model for name, (model,) in fits.items()}
             comparison = comparison.on_scales_of(fitted)
         with stage("mapping"):
-            atlas, model = make_atlas(study, stack, design, comparison, fitted, job.work(stack))
+            atlas, model = make_atlas(study, stack, sampled, comparison, fitted, job.work(stack))
         with stage("sweep"):
             sweeps = sweep_tables(
                 study, models, design, partial(_design_at, job, screened.dropped), runner
@@ -125,7 +124,6 @@ def _screen(study: Study, whole: Stack) -> _Screened:
     sampled, overlap, dropped = screen_factors(study, whole)
     stack = whole.without(dropped)
     design = design_trials(study, stack, sample_inventory(study, stack) if dropped else sampled)
-    design = replace(design, empty_stretches=empty_stretches(study, stack, design.sampled.samples))
     training = (design.samples[split.train] for split in design.splits if split.repeat == 0)
     table = screening_table(sampled.samples, overlap, training)
     tables = {

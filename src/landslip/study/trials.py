@@ -37,14 +37,39 @@ class Design:
     samples: Samples
     splits: Sequence[Split]
     repairs: Sequence[Repair]
-    empty_stretches: EmptyStretches | None = None
 
 
 def sample_inventory(study: Study, stack: Stack) -> Sampled:
+    """The samples, and the land that may not have been searched."""
+    inventory, ground = study.require_inventory(), stack.ground
     with within("inventory"):
-        return draw_samples(
-            stack, take_survey(stack, study.require_inventory()), study.sampling, study.seed
-        )
+        sampled = draw_samples(stack, take_survey(stack, inventory), study.sampling, study.seed)
+    if inventory.surveyed is True:
+        return sampled
+    samples = sampled.samples
+    found = find_empty_stretches(samples, ground.grid.crs, *terrain_of(samples.rows, ground))
+    sampled = replace(sampled, empty_stretches=found or None)
+    if unscored := unscored_stretches(study, sampled):
+        return replace(sampled, samples=_unscored_in(unscored, samples, ground).with_blocks())
+    return sampled
+
+
+def unscored_stretches(study: Study, sampled: Sampled) -> EmptyStretches | None:
+    """The stretches that scores leave out: ground that is empty of records is too easy to call.
+
+    Inside `surveyed` the user has said that people looked, and a test inventory has its own ground.
+    """
+    if study.require_inventory().surveyed or study.validation.test:
+        return None
+    return sampled.empty_stretches
+
+
+def _unscored_in(stretches: EmptyStretches, samples: Samples, ground: Ground) -> Samples:
+    rows = samples.rows
+    inside = stretches.holds(
+        rows["x"].to_numpy(), rows["y"].to_numpy(), terrain_of(rows, ground)[0]
+    )
+    return replace(samples, rows=rows.assign(scored=samples.slid | ~inside))
 
 
 def screen_factors(study: Study, whole: Stack) -> tuple[Sampled, Overlap, dict[str, str]]:
@@ -58,14 +83,6 @@ def screen_factors(study: Study, whole: Stack) -> tuple[Sampled, Overlap, dict[s
     refuse_copies_of_inventory(sampled.samples, supplied)
     overlap = Overlap.of(sampled.samples)
     return sampled, overlap, study.screening.redundant(overlap)
-
-
-def empty_stretches(study: Study, stack: Stack, samples: Samples) -> EmptyStretches | None:
-    """The land that may not have been searched, unless the study says that all of it was."""
-    if study.require_inventory().surveyed is True:
-        return None
-    ground = stack.ground
-    return find_empty_stretches(samples, ground.grid.crs, *terrain_of(samples.rows, ground)) or None
 
 
 def terrain_of(rows: pd.DataFrame, ground: Ground) -> tuple[Array | None, Array | None]:
@@ -100,8 +117,11 @@ def design_trials(study: Study, stack: Stack, sampled: Sampled) -> Design:
     rows, columns = grid.locate(test.rows["x"], test.rows["y"])
     known = np.isin(rows * grid.width + columns, slid["row"] * grid.width + slid["column"])
     test = test[np.flatnonzero(~known)]
-    before, after = np.split(np.arange(len(training.samples) + len(test)), [len(training.samples)])
-    return Design(sampled, training.samples + test, [Split(before, after)], repairs)
+    both = training.samples + test
+    if unscored := unscored_stretches(study, sampled):
+        both = _unscored_in(unscored, both, stack.ground).with_blocks()
+    before, after = np.split(np.arange(len(both)), [len(training.samples)])
+    return Design(sampled, both, [Split(before, after[both.scored[after]])], repairs)
 
 
 def validate(

@@ -1,5 +1,7 @@
 """Which dead-flat stretches of a DEM are water, from the lowest and highest height in blocks."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import ndimage
 
@@ -7,11 +9,10 @@ from landslip.compiled import Array
 
 LEVEL_M = 0.002
 """Heights this near are the same. Resampling leaves about this much noise on a lake."""
-STEP_M = 1.5
-"""Rounding to whole metres turns a plain into level treads, with less than this between them."""
 MOST_LOWER_SHORE = 0.25
-MOST_GENTLE_RIM = 0.4
-MOST_TREADS = 0.005
+MOST_ABOVE, MOST_BELOW = 0.06, 0.01
+"""Rounding turns a plain into level treads. Water has next to no land one step above or below it:
+at most these shares of its own size."""
 
 _AROUND = np.ones((3, 3), bool)
 _SHORE_BLOCKS = 4
@@ -23,20 +24,60 @@ def water_levels(lows: Array, highs: Array, least_blocks: float) -> Array:
 
     A large level stretch is water if it lies at sea level, or if the land around it rises.
     """
-    is_level = _level_blocks(lows, highs)
+    is_level, step = _level_blocks(lows, highs), _rounding_step(lows)
     stretches, _ = ndimage.label(is_level)
     sizes, boxes = np.bincount(stretches.ravel()), ndimage.find_objects(stretches)
+    sizes[0] = 0
     levels = np.full(lows.shape, np.nan, np.float32)
-    for number in np.flatnonzero(sizes[1:] >= least_blocks) + 1:
+    for number in np.flatnonzero(sizes >= least_blocks):
         box = _grown(boxes[number - 1], _SHORE_BLOCKS)
         stretch = stretches[box] == number
         level = float(np.median(lows[box][stretch]))
-        is_dead_flat = np.ptp(lows[box][stretch]) <= 5 * LEVEL_M
-        if is_dead_flat and _has_shore(stretch, lows[box] - level, highs[box] - level, level):
+        around = _Surroundings.of(stretch, lows[box] - level, highs[box] - level)
+        if around.is_hollow() and (
+            abs(level) <= LEVEL_M or not around.is_plain(level, step, stretches[box], sizes)
+        ):
             levels[box][stretch] = level
     if (np.abs(levels) <= LEVEL_M).any():
         levels[is_level & (np.abs(lows) <= LEVEL_M)] = 0
     return _with_inlets(levels, lows)
+
+
+class _Surroundings(NamedTuple):
+    """A level stretch, and each block's distance from it and range of heights above it."""
+
+    stretch: Array
+    away: Array
+    lows: Array
+    highs: Array
+
+    @classmethod
+    def of(cls, stretch: Array, lows: Array, highs: Array) -> "_Surroundings":
+        away = ndimage.distance_transform_cdt(~stretch, "chessboard")
+        away[np.isnan(lows) | (away > _SHORE_BLOCKS)] = 0
+        return cls(stretch, away, lows, highs)
+
+    def is_hollow(self) -> bool:
+        """Whether it is dead flat, and the land around it rises."""
+        is_lower = (self.lows + self.highs)[self.away > 1] < -2 * LEVEL_M
+        is_flat = np.ptp(self.lows[self.stretch]) <= 5 * LEVEL_M
+        return bool(is_flat and is_lower.size and is_lower.mean() <= MOST_LOWER_SHORE)
+
+    def is_plain(self, level: float, step: float, stretches: Array, sizes: Array) -> bool:
+        """Whether other treads lie beside it, or it is speckled with cells of the next height."""
+        offsets = np.maximum(self.highs, -self.lows)
+        is_next = (self.away > 0) & (offsets > LEVEL_M) & (offsets <= 1.5 * step)
+        specks = np.zeros_like(is_next)
+        if abs(level - round(level)) <= LEVEL_M:
+            off_the_rim = (self.away > 1) | ndimage.binary_fill_holes(self.stretch)
+            specks = is_next & off_the_rim & (stretches == 0)
+        is_below = self.lows < -LEVEL_M
+        above, below = (
+            sizes[np.unique(stretches[is_next & side])].sum() + np.count_nonzero(specks & side)
+            for side in (~is_below, is_below)
+        )
+        size = self.stretch.sum()
+        return bool(above > MOST_ABOVE * size or below > MOST_BELOW * size)
 
 
 def _level_blocks(lows: Array, highs: Array) -> Array:
@@ -48,22 +89,12 @@ def _level_blocks(lows: Array, highs: Array) -> Array:
     return np.asarray(is_level)
 
 
-def _has_shore(stretch: Array, lows: Array, highs: Array, level: float) -> bool:
-    """Whether the land around is a shore, given its heights above the stretch."""
-    away = ndimage.distance_transform_cdt(~stretch, "chessboard")
-    away[np.isnan(lows)] = 0
-    rim, shore = away == 1, (away > 1) & (away <= _SHORE_BLOCKS)
-    if not shore.any() or np.mean((lows + highs)[shore] < -2 * LEVEL_M) > MOST_LOWER_SHORE:
-        return False
-    if abs(level) <= LEVEL_M:
-        return True
-    # The lowest tread of a plain has no lower shore. But the next tread lies beside it, or else
-    # it is speckled with cells that were rounded the other way.
-    is_gentle = np.maximum(highs, -lows) <= STEP_M
-    is_tread = is_gentle & (highs - lows <= LEVEL_M) & (np.abs(lows) > LEVEL_M)
-    is_rounded = abs(level - round(level)) <= LEVEL_M
-    is_speckled = is_rounded and is_gentle[rim].sum() > MOST_GENTLE_RIM * rim.sum()
-    return not is_speckled and bool(is_tread[shore].mean() <= MOST_TREADS)
+def _rounding_step(heights: Array) -> float:
+    """The metres to which heights were rounded, and at least one."""
+    known = heights[~np.isnan(heights)]
+    if (known % 1).any():
+        return 1.0
+    return max(float(np.gcd.reduce(known.astype(np.int64))), 1.0)
 
 
 def _with_inlets(levels: Array, lows: Array) -> Array:

@@ -33,6 +33,8 @@ Result = TypeVar("Result")
 Part = TypeVar("Part")
 # Resampling fewer landslides than this only shows how alike those few are.
 _ENOUGH_TO_RESAMPLE = 15
+# Fewer clusters than this are cut apart by the folds, and then teach the model their own place.
+_ENOUGH_PLACES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +71,8 @@ class Comparison:
             held_out = summaries.loc[name, "held_out", "mean"]
             row: dict[str, Any] = {"model": name, "auc": held_out["auc"]}
             row["auc_low"], row["auc_high"] = interval(self._resampled[name].clip(0, 1))
-            if self.scored_landslides < _ENOUGH_TO_RESAMPLE:
-                low, high = wilson_interval(row["auc"], self.scored_landslides)
+            if too_few := self._too_few:
+                low, high = wilson_interval(row["auc"], too_few)
                 row["auc_low"], row["auc_high"] = (
                     min(low, row["auc_low"]),
                     max(high, row["auc_high"]),
@@ -175,6 +177,14 @@ class Comparison:
         aucs = self.fold_auc.mean()
         return {name: aucs[name] + gain * (each - aucs[name]) for name, each in resampled.items()}
 
+    @property
+    def _too_few(self) -> int:
+        """The independent observations, if they are too few to resample, or else 0."""
+        clustering = self.samples.clustering
+        if clustering and clustering.places < _ENOUGH_PLACES:
+            return clustering.places
+        return self.scored_landslides if self.scored_landslides < _ENOUGH_TO_RESAMPLE else 0
+
     @cached_property
     def _scored_rows(self) -> pd.DataFrame:
         return self.samples.rows.iloc[np.unique(np.concatenate([s.test for s in self.splits]))]
@@ -182,7 +192,7 @@ class Comparison:
     def _difference(self, first: str, second: str) -> dict[str, Any]:
         low, high = interval(self._resampled[first] - self._resampled[second])
         difference = (self.fold_auc[first] - self.fold_auc[second]).mean()
-        tied = low <= 0 <= high or self.scored_landslides < _ENOUGH_TO_RESAMPLE
+        tied = low <= 0 <= high or self._too_few > 0
         return {"difference": difference, "low": low, "high": high, "tied": tied}
 
     def _by_stage(

@@ -21,8 +21,11 @@ LEAST_SHARE = 0.03
 """A stretch holds at least this share of the land, and of the landslides that are expected."""
 MANY = 7
 """And at least this many landslides are expected in it."""
-STRAYS = 0.03
-"""It may have this share of the landslides expected there, since stray records turn up anywhere."""
+STRAYS_BY_HEIGHT, STRAYS_BY_PLACE = 0.12, 0.03
+"""It may have this share of the landslides expected there, since stray records turn up anywhere.
+
+Discs are allowed fewer, or they would grow into the searched land around them.
+"""
 SURPRISE = 5.0
 """The log-likelihood ratio, in independent places, from which one stretch is beyond chance."""
 VAST_SHARE = 0.3
@@ -87,14 +90,14 @@ class _Evidence(NamedTuple):
         is_prone = self.is_steep & (rates >= np.quantile(rates[self.observed > 0], _LEAST_PRONE))
         return np.asarray(self.expected * is_prone)
 
-    def surprise(self, land: Array, observed: Array, prone: Array) -> Array:
+    def surprise(self, strays: float, land: Array, observed: Array, prone: Array) -> Array:
         """Each stretch's log-likelihood ratio, or 0 unless it is large and nearly empty."""
         count, land = self.observed.sum(), land / self.land.sum()
         found, due = (observed / count).clip(0, 1), (prone / count).clip(1e-9, 1 - 1e-9)
         is_large = (land >= LEAST_SHARE) & (due >= max(LEAST_SHARE, MANY / count))
         is_large &= due >= land / 4
         ratio = count * (rel_entr(found, due) + rel_entr(1 - found, 1 - due))
-        return np.where(is_large & (found <= STRAYS * due), ratio, 0)
+        return np.where(is_large & (found <= strays * due), ratio, 0)
 
 
 def find_empty_stretches(
@@ -104,7 +107,7 @@ def find_empty_stretches(
     rows, classes = samples.rows, list(samples.classes)
     land, known, is_steep = rows["area"].to_numpy(), *np.ones((2, len(rows)), bool)
     if heights is not None:
-        low, high = np.quantile(heights[samples.slid], [0.01, 0.99])
+        low, high = np.quantile(heights[samples.slid], [0.03, 0.97])
         known = (heights >= low) & (heights <= high)
         classes = [each for each in classes if not _follows_height(each, heights, land * known)]
     if slopes is not None:
@@ -138,7 +141,7 @@ def _limit(evidence: _Evidence, heights: Array) -> float | None:
     above = [np.append(0, np.cumsum(each[order])) for each in amounts]
     limits = np.unique(heights[evidence.observed > 0])
     counts = np.searchsorted(-heights[order], -limits)
-    surprise = evidence.surprise(*(each[counts] for each in above))
+    surprise = evidence.surprise(STRAYS_BY_HEIGHT, *(each[counts] for each in above))
     if surprise.max() < SURPRISE:
         return None
     limit = float(limits[surprise.argmax()])
@@ -179,7 +182,7 @@ def _scan(evidence: _Evidence, lattice: Lattice) -> Iterator[tuple[float, Array]
     distances = lag_distances(side)
     for radius in np.geomspace(_ACROSS / 40, _ACROSS / 2.01, 14).tolist():
         sums = fft.irfft2(spectra * fft.rfft2(distances <= radius), (side, side))
-        yield radius, evidence.surprise(*sums[:, :height, :width])
+        yield radius, evidence.surprise(STRAYS_BY_PLACE, *sums[:, :height, :width])
 
 
 def _covered(discs: dict[float, Array], least: float) -> Array:

@@ -34,6 +34,8 @@ class Samples:
     group : the same for all cells of a landslide, and for landslides that share a cell.
     block : a patch of land, in which groups stay whole.
     cluster : what the bootstrap resamples. It is the block, unless the landslides are clustered.
+    scored : false for stable rows that nobody may have searched, which no score counts. The column
+        is there only if there are such rows.
     area : the cells that the row stands for.
     weight : its weight in training. For a stable row that is its area.
     score_weight : its weight in scores, which no sampling rule changes.
@@ -103,9 +105,10 @@ class Samples:
         """With the columns `block` and `cluster`, and the clustering that they follow."""
         rows = self.rows.assign(block=resampling_blocks(self.rows))
         if "x" in rows:
-            classes, everywhere = list(self.classes), np.ones(len(rows), bool)
-            expected = expected_landslides(rows, classes, everywhere)
-            found = measure_clustering(anchors(rows), landslide_parts(rows), expected)
+            # Land that nobody searched would make the rest look like one cluster.
+            scored, classes = rows[self.scored], list(self.classes[:, self.scored])
+            expected = expected_landslides(scored, classes, np.ones(len(scored), bool))
+            found = measure_clustering(anchors(scored), landslide_parts(scored), expected)
             if found:
                 count = min(max(found.places, LEAST_CLUSTERS), RESAMPLING_BLOCKS)
                 rows = rows.assign(cluster=cluster_blocks(rows, count))
@@ -115,6 +118,11 @@ class Samples:
     @property
     def slid(self) -> Array:
         return np.asarray(self.rows["label"], bool)
+
+    @property
+    def scored(self) -> Array:
+        """Which rows may count in a score."""
+        return np.asarray(self.rows.get("scored", np.ones(len(self), bool)), bool)
 
     @property
     def landslides(self) -> int:

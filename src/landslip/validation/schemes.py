@@ -16,7 +16,9 @@ from landslip.validation.blocks import anchors, side_for, squares
 from landslip.validation.samples import Samples
 
 BLOCKS_PER_FOLD = 5
-MOST_BUFFERED = 0.2
+BUFFER_RADII = 1.5
+"""This many times the clustering's radius holds about four fifths of a cluster's pairs."""
+MOST_BUFFERED = 0.25
 """The share of the training landslides that a buffer may cost, unless the user sets it."""
 _ONLY_FOR = {
     "training_share": ("holdout",),
@@ -71,7 +73,7 @@ class Scheme(Settings):
             random = np.random.default_rng([seed, repeat])
             for fold, test in enumerate(self._held_out(samples, random)):
                 train, buffer_m = self._clear_of(samples, test)
-                sides = np.flatnonzero(train), np.flatnonzero(test)
+                sides = np.flatnonzero(train), np.flatnonzero(test & samples.scored)
                 splits.append(Split(*sides, repeat, fold, buffer_m))
                 self._check_split(samples, splits[-1])
         return splits
@@ -105,7 +107,7 @@ class Scheme(Settings):
         """The rows that may train, and the buffer. A landslide that reaches into it goes whole."""
         buffer_m = self.buffer_m or 0.0
         if self.buffer_m is None and self.scheme == "spatial" and samples.clustering:
-            buffer_m = _affordable(samples.clustering.radius_m, samples, test)
+            buffer_m = _affordable(BUFFER_RADII * samples.clustering.radius_m, samples, test)
         if not buffer_m:
             return ~test, 0.0
         places, groups = samples.rows[["x", "y"]].to_numpy(), samples.rows["group"].to_numpy()

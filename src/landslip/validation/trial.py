@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import clone
 
 from landslip.compiled import Array, Floats
+from landslip.models.gaps import even_gaps
 from landslip.models.model import Model
 from landslip.models.scorer import Scorer
 from landslip.models.smooth import AHP
@@ -47,15 +48,19 @@ def fit(model: Model, samples: Samples) -> Model:
     return copy.fit_samples(samples.factors, samples.values, samples.rows, samples.exact_counts)
 
 
+def _fairly(test: Samples) -> Samples:
+    return replace(test, values=even_gaps(test.factors, test.values, test.rows))
+
+
 def held_out_auc(samples: Samples, model: Model, split: Split) -> float:
-    test = samples[split.test]
+    test = _fairly(samples[split.test])
     return Ranking.of(fit(model, samples[split.train]).scorer_(test.values), test.rows).auc
 
 
 def run_trial(
     model: Model, train: Samples, test: Samples, *, draws: Array | None, keep_scorer: bool
 ) -> Trial:
-    fitted = fit(model, train)
+    fitted, test = fit(model, train), _fairly(test)
     parts = {"training": train, "held_out": test}
     indices = {stage: fitted.scorer_(part.values) for stage, part in parts.items()}
     rankings = {stage: Ranking.of(indices[stage], part.rows) for stage, part in parts.items()}
