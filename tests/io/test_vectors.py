@@ -235,3 +235,10 @@ def test_a_polygon_takes_the_cells_whose_centres_it_holds():
 def test_a_condition_compares_numbers_in_text_as_numbers(tmp_path):
     source = write_vector(tmp_path / "a.shp", BOXES, size=["95", "100", "1200"])
     assert list(read_features(with_options(source, where="size > 99"), CRS).frame.index) == [1, 2]
+
+
+@pytest.mark.parametrize(("key", "value"), [("time", "mean"), ("z", "ELEV")])
+def test_a_key_that_features_cannot_use_is_refused(tmp_path, key, value):
+    source = write_vector(tmp_path / "a.gpkg", [shapely.Point(WEST, NORTH)])
+    with pytest.raises(InputError, match=f"`{key}` does not apply"):
+        read_features(with_options(source, **{key: value}), None)

@@ -33,7 +33,6 @@ class Linework:
 
 def read_linework(source: Source, crs: str | None) -> Linework:
     """One file in `crs`, or with `None` in its own. If it has `z`, only those numbers are given."""
-    source.refuse_keys("is no raster", "time")
     features = read_features(source.model_copy(update={"z": None}), crs)
     frame = features.frame
     if "Text" in frame and "EntityHandle" in frame:

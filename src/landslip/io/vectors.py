@@ -179,6 +179,8 @@ def _read(
     form = form_of(source)
     if form == "raster":
         raise InputError(f"{source.name} is a raster, but points, lines or polygons are needed.")
+    source.refuse_keys("is no raster", "time")
+    source.refuse_keys("is not read as contour lines", "z")
     if form == "table":
         return read_points(source, crs, near)
     if source.held:

@@ -31,7 +31,7 @@ _FACTORS = {
     "roads": "roads? |highway|street| vias? |vial|carretera|camino|strassen?|道路|公路|路网",
     "rivers": "rivers? |streams? (?!power)|drainage|waterway|hydrograph| rios? |drenaje|quebrada"
     "|hidrogra|fluss|gewasser|河流|水系|河网",
-    "rainfall": " rain|precip| prcp | ppt |chirps|isohyet|lluvia|pluvio|isoyeta"
+    "rainfall": " rain|precip| prec | prcp | ppt |chirps|isohyet|lluvia|pluvio|isoyeta"
     "|niederschlag| regen |降雨|降水|雨量",
     "pga": " pga |ground acceleration|shak(e|ing)|seismic|aceleracion|加速度|地震动",
     "ndvi": "ndvi|植被指数",
