@@ -44,7 +44,7 @@ def test_exactly_the_water_is_left_out(dem, level, tile_size, tmp_path):
 
 @pytest.mark.parametrize("area", [{"cell_size_m": 20}, {"cell_size_m": 45}, {"crs": "EPSG:32647"}])
 def test_a_lake_in_whole_metres_is_found_after_resampling(area, tmp_path):
-    dem = np.maximum(HILLS, 980).round()
+    dem = np.maximum(830 + 3 * np.hypot(ROWS - 70, COLUMNS - 80), 980).round()
     ground = ground_over(dem, tmp_path, **area)
     share = ground.water_cells / (ground.water_cells + ground.cells)
     assert share == pytest.approx((dem == 980).mean(), abs=0.01)

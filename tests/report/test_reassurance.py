@@ -72,19 +72,6 @@ def test_a_few_unlike_cells_are_not_rounded_to_none(study, results):
     assert "under 1% (27 cells" in finding.text
 
 
-@pytest.mark.usefixtures("no_report")
-def test_a_factor_that_the_model_does_not_use_is_not_called_its_picture(area, tmp_path):
-    factors = {"slope": {"terrain": "slope"}, "aspect": {"terrain": "aspect"}}
-    said = {}
-    for weight in (1, 1e-9):
-        models = {"compare": ["ahp"], "ahp": {"weights": {"slope": weight, "aspect": 0.01}}}
-        study = small_study(area, factors=factors, models=models, map={"uncertainty": False})
-        findings = landslip.run(study, tmp_path).record["findings"]
-        (said[weight],) = (each["text"] for each in findings if each["topic"] == "one factor")
-    assert all(text.startswith('"slope" alone') for text in said.values())
-    assert ["mostly a picture" in text for text in said.values()] == [True, False]
-
-
 def test_a_map_that_is_no_better_than_chance_says_so_on_its_face(area, results, tmp_path):
     assert "Do not zone land with it." not in svg_texts(results.folder / "figures/zone_map.svg")
     few = {"path": results.landslides[::30]}
@@ -96,3 +83,16 @@ def test_a_map_that_is_no_better_than_chance_says_so_on_its_face(area, results, 
         assert "Do not zone land with it." in svg_texts(poor.folder / f"figures/{name}.svg")
     applied = landslip.apply(poor.folder / "model.landslip", study, tmp_path / "applied")
     assert "Do not zone land with it." in svg_texts(applied.folder / "figures/zone_map.svg")
+
+
+@pytest.mark.usefixtures("no_report")
+def test_a_factor_that_the_model_does_not_use_is_not_called_its_picture(area, tmp_path):
+    factors = {"slope": {"terrain": "slope"}, "aspect": {"terrain": "aspect"}}
+    said = {}
+    for weight in (1, 1e-9):
+        models = {"compare": ["ahp"], "ahp": {"weights": {"slope": weight, "aspect": 0.01}}}
+        study = small_study(area, factors=factors, models=models, map={"uncertainty": False})
+        findings = landslip.run(study, tmp_path).record["findings"]
+        (said[weight],) = (each["text"] for each in findings if each["topic"] == "one factor")
+    assert all(text.startswith('"slope" alone') for text in said.values())
+    assert ["mostly a picture" in text for text in said.values()] == [True, False]

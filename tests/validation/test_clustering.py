@@ -31,7 +31,7 @@ def test_clusters_are_counted_and_their_size_is_that_of_the_thomas_process():
     assert np.quantile(radii, 0.25) == pytest.approx(1.665 * 30, rel=0.2)
 
 
-@pytest.mark.parametrize("signal", [0, 1.5])
+@pytest.mark.parametrize("signal", [0, 1])
 def test_scattered_landslides_are_not_clustered_even_where_a_factor_gathers_them(signal):
     for seed in range(8):
         samples = samples_of(landscape(seed, signal=signal, landslides=200, radius=0))

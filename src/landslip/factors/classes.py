@@ -6,7 +6,7 @@ from operator import add
 
 from landslip.errors import InputError, suggest
 from landslip.factor import FLAT, Factor
-from landslip.factors.codes import Renumbered, in_area
+from landslip.factors.codes import in_area
 from landslip.factors.ground import Ground
 from landslip.factors.recipe import Made, Recipe
 from landslip.grid import Window
@@ -64,7 +64,7 @@ def legend_of(
 
 def _own_code(made: Made, code: int) -> int:
     """The user's code for a number in the layer."""
-    return made.own_codes[code] if isinstance(made, Renumbered) else code
+    return made.long_codes[code] if made.long_codes else code
 
 
 def _own_name(made: Made, code: int) -> str:

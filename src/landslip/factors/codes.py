@@ -1,7 +1,6 @@
 """What a finished layer holds inside the area, which decides whether it can be a factor."""
 
 from collections import Counter
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -10,19 +9,11 @@ from landslip.compiled import Floats
 from landslip.errors import InputError
 from landslip.factor import MAX_CLASSES
 from landslip.factors.ground import Ground
-from landslip.factors.recipe import Made
 from landslip.grid import Window
 from landslip.io.layer import Layer
 
 LONG_CODE = 2**24
 """From here on a layer, which is of float32, cannot hold every whole number."""
-
-
-@dataclass(frozen=True)
-class Renumbered(Made):
-    """A factor with long codes. Its layer holds their positions, but `names` goes by the codes."""
-
-    own_codes: tuple[int, ...] = ()
 
 
 def count_cells(ground: Ground, layer: Layer) -> int:

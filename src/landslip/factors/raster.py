@@ -56,9 +56,8 @@ class Raster(Recipe):
         own = {long_codes[code] for code in present} if long_codes else present
         names = {code: name for code, name in about["names"] if code in own}
         repairs = tuple(about["repairs"])
-        if long_codes:
-            return codes.Renumbered(layer, self.kind, "", names, repairs, own_codes=long_codes)
-        return Made(layer, self.kind, "°" if self.circular else raster.unit, names, repairs)
+        unit = "°" if self.circular else raster.unit
+        return Made(layer, self.kind, unit, names, repairs, long_codes=long_codes)
 
     def _inspect(self, raster: rasters.Raster, ground: Ground) -> Any:
         def inspect() -> dict[str, Any]:

@@ -27,6 +27,8 @@ class Made:
     repairs: tuple[Repair, ...] = ()
     has_own_codes: bool = True
     """False where the codes only number the names, and so mean nothing to the user."""
+    long_codes: tuple[int, ...] = ()
+    """Codes too long for the layer, which then holds their positions. `names` goes by the codes."""
 
 
 class Recipe(Settings):

@@ -61,15 +61,13 @@ class Vector(Recipe):
                 label, layer, valued.polygons, valued.values, ground.tiles, runner, outside=np.nan
             )
         present = self._verify(layer, ground, about)
-        if long_codes := tuple(about["long_codes"]):
-            repairs = tuple(about["repairs"])
-            return codes.Renumbered(layer, "categorical", repairs=repairs, own_codes=long_codes)
         return Made(
             layer,
             "categorical" if about["categorical"] else "continuous",
             names={code: name for code, name in about["names"] if code in present},
             repairs=tuple(about["repairs"]),
             has_own_codes=not about["names"],
+            long_codes=tuple(about["long_codes"]),
         )
 
     @property

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from landslip.errors import Repair, within
@@ -144,12 +145,18 @@ def _held_out(comparison: Comparison, name: str) -> Ranking:
 def _fold_models(
     study: Study, model: Model, comparison: Comparison, name: str, samples: Samples, runner: Runner
 ) -> tuple[list[Split], Scorer]:
-    """Fits that each leave out one fold. A scheme with one split gets spatial folds for this."""
-    if (count := len(comparison.first_repeat)) > 1:
-        return comparison.first_repeat, Scorer.joining(comparison.scorers(name)[:count])
-    splits = Scheme(folds=min(study.validation.folds, samples.landslides)).splits(
-        samples, study.seed
-    )
+    """Fits that each leave out one fold, and no buffer, which would add to the jackknife's error.
+
+    A scheme with one split gets spatial folds for this.
+    """
+    splits = comparison.first_repeat
+    if len(splits) == 1:
+        scheme = Scheme(folds=min(study.validation.folds, samples.landslides))
+        splits = scheme.splits(samples, study.seed)
+    elif not any(split.buffer_m for split in splits):
+        return splits, Scorer.joining(comparison.scorers(name)[: len(splits)])
+    everything = np.arange(len(samples))
+    splits = [split._replace(train=np.delete(everything, split.test)) for split in splits]
     task = partial(_fold_scorer, samples)
     fits = for_each("Fitting folds", task, {name: model}, splits, runner)
     return splits, Scorer.joining(fits[name])
