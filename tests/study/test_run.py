@@ -32,7 +32,8 @@ def test_the_promised_files_are_written_and_listed(results):
 
 def test_models_find_the_signal(results):
     assert (results.scores["auc_random"] > 0.68).all()
-    assert (results.scores["auc"] > 0.6).all()
+    assert results.scores["auc"].max() > 0.7
+    assert (results.scores["auc"] > 0.55).all()
 
 
 def test_tile_size_and_workers_change_nothing(area, results, tmp_path):

@@ -62,7 +62,8 @@ class Raster(Recipe):
     def _inspect(self, raster: rasters.Raster, ground: Ground) -> Any:
         def inspect() -> dict[str, Any]:
             raster.require_overlap(ground.grid)
-            raster.require_clear_nodata(meant=(0, -1) if self.circular else ())
+            flat_or_north = [each for each in raster.doubtful if -1 <= each <= 0]
+            raster.require_clear_nodata(meant=flat_or_north if self.circular else ())
             self._check_kind(raster)
             names = list(raster.names.items()) if self.categorical else []
             repairs = *raster.repairs, *raster.datum_repairs(ground.grid)

@@ -37,7 +37,7 @@ from landslip.validation.effects import typical_values
 from landslip.validation.measures import Ranking
 from landslip.validation.samples import Samples
 from landslip.validation.schemes import Scheme, Split, fold_numbers
-from landslip.validation.trial import fit
+from landslip.validation.trial import Trial, fit
 
 
 def make_atlas(
@@ -147,20 +147,21 @@ def _fold_models(
 ) -> tuple[list[Split], Scorer]:
     """Fits that each leave out one fold, and no buffer, which would add to the jackknife's error.
 
-    A scheme with one split gets spatial folds for this.
+    A scheme with one split gets spatial folds for this. A median map keeps its own fits.
     """
     splits = comparison.first_repeat
     if len(splits) == 1:
         scheme = Scheme(folds=min(study.validation.folds, samples.landslides))
         splits = scheme.splits(samples, study.seed)
-    elif not any(split.buffer_m for split in splits):
+    elif study.map.fit == "median" or not any(split.buffer_m for split in splits):
         return splits, Scorer.joining(comparison.scorers(name)[: len(splits)])
-    everything = np.arange(len(samples))
+    everything, fitted = np.arange(len(samples)), {name: model}
     splits = [split._replace(train=np.delete(everything, split.test)) for split in splits]
-    task = partial(_fold_scorer, samples)
-    fits = for_each("Fitting folds", task, {name: model}, splits, runner)
-    return splits, Scorer.joining(fits[name])
+    task = partial(_fold_trial, samples)
+    refits = Comparison(samples, splits, for_each("Fitting folds", task, fitted, splits, runner))
+    return splits, Scorer.joining(refits.on_scales_of(fitted).scorers(name))
 
 
-def _fold_scorer(samples: Samples, model: Model, split: Split) -> Scorer:
-    return fit(model, samples[split.train]).scorer_
+def _fold_trial(samples: Samples, model: Model, split: Split) -> Trial:
+    """A fit that is not scored."""
+    return Trial(fit(model, samples[split.train]).scorer_, np.empty(0, np.float32), None)
