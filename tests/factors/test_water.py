@@ -86,6 +86,7 @@ def test_zones_are_shares_of_the_dry_land_inside_a_boundary_that_is_partly_cover
     texts = {each["topic"]: each["text"] for each in results.record["findings"]}
     assert f"{(zones == 0).sum() * 0.0009:.3g} km²" in texts["water"]
     assert "no data for 67% of `boundary`" in texts["uncovered boundary"]
+    assert landslip.check(study, cache=tmp_path / "cache").cautions == [texts["uncovered boundary"]]
 
 
 def test_a_raster_boundary_beyond_the_dem_is_counted_and_one_that_fits_is_not(tmp_path):

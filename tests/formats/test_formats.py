@@ -1,8 +1,10 @@
 """Files of every released format open whole. Never make these files again."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import landslip
@@ -22,6 +24,16 @@ def test_a_model_file_gives_what_it_gave_when_it_was_saved(path):
     scorers = filter(None, (model.scorer, model.folds, model.applicability))
     found = [scorer(model.typical[:, :8]) for scorer in scorers]
     np.testing.assert_allclose(found, saved, atol=2e-3)
+
+
+def test_a_results_folder_of_0_2_0_explains_sites_as_it_did(tmp_path):
+    """The archive holds the files that `explain` reads, and the table that it wrote then."""
+    shutil.unpack_archive(HERE / "results-1.zip", tmp_path)
+    found = landslip.explain(tmp_path / "results", tmp_path / "sites.csv")
+    expected = pd.read_csv(tmp_path / "expected.csv").drop(columns=["x", "y"])
+    pd.testing.assert_frame_equal(
+        found[expected.columns], expected, check_dtype=False, check_categorical=False, atol=1e-6
+    )
 
 
 def test_a_model_file_of_format_2_keeps_the_land_that_nobody_searched():

@@ -26,7 +26,7 @@ def summarise(results: Results) -> None:
     size = record["grid"]["cell_size_m"]
     facts = [
         f"{record['cells']['mapped']:,} cells of {size:.4g} m",
-        f"{len(results.factors)} factors",
+        _factors(len(results.factors)),
     ]
     if "landslides" in record:
         facts.append(f"{record['landslides']:,} landslides")
@@ -66,7 +66,7 @@ def note_kept(kept: Mapping[str, str]) -> None:
 
 
 def summarise_check(checked: Checked) -> None:
-    lines = [f"{checked.cells:,} cells of {checked.cell_size_m:.4g} m, {checked.factors} factors"]
+    lines = [f"{checked.cells:,} cells of {checked.cell_size_m:.4g} m, {_factors(checked.factors)}"]
     for each in checked.inventories.values():
         lines.append(f"{each.name}: {each.read:,} landslides read, {each.usable:,} usable")
         lines += [f"  {count:,} {reason}" for reason, count in each.left_out.items()]
@@ -77,6 +77,10 @@ def summarise_check(checked: Checked) -> None:
     else:
         lines.append(f"No problem was found. A run needs {checked}.")
     _console().print("\n".join(lines), soft_wrap=True)
+
+
+def _factors(count: int) -> str:
+    return "1 factor" if count == 1 else f"{count} factors"
 
 
 def summarise_sites(table: pd.DataFrame) -> None:

@@ -60,7 +60,7 @@ def zone_legend(results: Results, model: str | None = None, zoning: int = 1) -> 
         title = f"{model}: zones, zoning {zoning}" if zoning > 1 else f"{model}: zones"
     colours = palette.graded(palette.SUSCEPTIBILITY, len(names))
     if not results.beats_chance(model):
-        title += " (no better than chance)"
+        title += " (cannot be told from chance)"
     codes = range(1, len(names) + 1)
     return Legend(file, title, "classes", codes, colours, names, worst="highest")
 

@@ -10,6 +10,7 @@ from landslip.factors.area import mask_layer
 from landslip.factors.ground import Ground
 from landslip.sampling.settings import Inventory
 from landslip.sampling.survey import find_landslides
+from landslip.study.land_findings import uncovered_boundary
 from landslip.study.needs import Needs
 from landslip.study.schema import Study
 
@@ -43,16 +44,8 @@ class Checked(Needs):
     """By their keys in the study, such as "inventory"."""
     repairs: tuple[Repair, ...]
     """What was mended in the area, the inventories and the districts."""
-
-    @property
-    def cautions(self) -> list[str]:
-        """What would not stop a run, but would spoil it."""
-        return [
-            f"only {each.usable:,} of the {each.read:,} landslides of {each.name} can be used. "
-            "If the others should be in the study, check the layers' extents and CRSs in a GIS."
-            for each in self.inventories.values()
-            if each.read - each.usable > _MOST_LOST * each.read
-        ]
+    cautions: list[str]
+    """What would not stop a run, but would spoil it."""
 
 
 def count_inputs(study: Study, ground: Ground, needs: Needs) -> Checked:
@@ -72,7 +65,17 @@ def count_inputs(study: Study, ground: Ground, needs: Needs) -> Checked:
         factors=len(study.recipes(size)),
         inventories=counts,
         repairs=tuple(dict.fromkeys(repairs)),
+        cautions=[each.text for each in uncovered_boundary(ground)] + _heavy_losses(counts),
     )
+
+
+def _heavy_losses(counts: Mapping[str, LandslideCount]) -> list[str]:
+    return [
+        f"only {each.usable:,} of the {each.read:,} landslides of {each.name} can be used. "
+        "If the others should be in the study, check the layers' extents and CRSs in a GIS."
+        for each in counts.values()
+        if each.read - each.usable > _MOST_LOST * each.read
+    ]
 
 
 def _count_landslides(inventory: Inventory, ground: Ground) -> tuple[LandslideCount, list[Repair]]:

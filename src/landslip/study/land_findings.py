@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from landslip.factors.codes import count_cells
+from landslip.factors.ground import Ground
 from landslip.factors.stack import Stack
 from landslip.mapping.no_evidence import NoEvidenceMap
 from landslip.report.legends import significant
@@ -73,8 +74,8 @@ def no_evidence_text(stretches: EmptyStretches, marked: NoEvidenceMap, land_cell
     )
 
 
-def _left_out(stack: Stack) -> Iterator[Finding]:
-    ground, km2 = stack.ground, stack.ground.grid.cell_area_km2
+def uncovered_boundary(ground: Ground) -> Iterator[Finding]:
+    km2 = ground.grid.cell_area_km2
     whole = ground.cells + ground.water_cells + ground.uncovered_cells
     if ground.uncovered_cells > 0.02 * whole:
         base = "DEM" if ground.elevation else "raster of `like`"
@@ -84,6 +85,11 @@ def _left_out(stack: Stack) -> Iterator[Finding]:
             f"({significant(ground.uncovered_cells * km2)} km²). That land is not mapped, and is "
             "in none of the figures. Add the missing tiles, or fill the voids.",
         )
+
+
+def _left_out(stack: Stack) -> Iterator[Finding]:
+    ground, km2 = stack.ground, stack.ground.grid.cell_area_km2
+    yield from uncovered_boundary(ground)
     if ground.water_cells:
         yield Finding(
             "water",

@@ -168,7 +168,7 @@ def _warn_of_chance(results: Results, ax: Axes, model: str | None, *, bare: bool
             "size": size,
             "bbox": plaque,
         }
-        text = f"No better than chance.\n{DO_NOT_ZONE}"
+        text = f"Cannot be told from chance.\n{DO_NOT_ZONE}"
         ax.text(0.5, 0.5, text, transform=ax.transAxes, ha="center", va="center", **look)
 
 
