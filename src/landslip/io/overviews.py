@@ -7,6 +7,8 @@ import rasterio
 from numpy.typing import NDArray
 from rasterio.windows import Window, subdivide
 
+from landslip.compiled import Array, kernel
+
 _PIECE = 2048
 
 
@@ -24,7 +26,6 @@ def read_overview(path: Path, longest: int, band: int = 1) -> NDArray[np.float32
 
 def read_worst(path: Path, longest: int, band: int, *, highest: bool) -> NDArray[np.float32]:
     """As `read_overview`, but each cell has the highest or lowest of those centred in it."""
-    pick = np.fmax if highest else np.fmin
     with rasterio.open(path) as raster:
         worst = np.full(_reduced(raster.shape, longest), np.nan, np.float32)
         rows, columns = (
@@ -35,12 +36,17 @@ def read_worst(path: Path, longest: int, band: int, *, highest: bool) -> NDArray
             cells = raster.read(band, window=piece, out_dtype="float32")
             cells[cells == raster.nodata] = np.nan
             down, across = piece.toslices()
-            down, row_starts = np.unique(rows[down], return_index=True)
-            across, column_starts = np.unique(columns[across], return_index=True)
-            cells = pick.reduceat(pick.reduceat(cells, row_starts), column_starts, axis=1)
-            part = worst[down[0] : down[-1] + 1, across[0] : across[-1] + 1]
-            pick(part, cells, out=part)
+            _keep_worst(cells, rows[down], columns[across], highest, worst)
     return worst
+
+
+@kernel
+def _keep_worst(cells: Array, rows: Array, columns: Array, highest: bool, worst: Array) -> None:
+    for row in range(len(rows)):
+        kept = worst[rows[row]]
+        for column in range(len(columns)):
+            value, old = cells[row, column], kept[columns[column]]
+            kept[columns[column]] = np.fmax(old, value) if highest else np.fmin(old, value)
 
 
 def _reduced(shape: tuple[int, int], longest: int) -> tuple[int, ...]:
