@@ -37,6 +37,12 @@ class Window(NamedTuple):
         right = min(self.column + self.width, other.column + other.width)
         return Window(row, column, max(bottom - row, 0), max(right - column, 0))
 
+    def strips(self, cells: int) -> list["Window"]:
+        """This window in runs of whole rows, each of at most so many cells or else of one row."""
+        height = max(cells // self.width, 1)
+        rows = range(self.row, self.row + self.height, height)
+        return [Window(row, self.column, height, self.width).clip(self) for row in rows]
+
     def slices(self, outer: "Window") -> tuple[slice, slice]:
         """Where this window lies in an array that covers `outer`."""
         row, column = self.row - outer.row, self.column - outer.column

@@ -151,7 +151,8 @@ def _find_cells(
     if area.exclude:
         exclude, mended = make_mask(area.exclude, cache, tiles)
         repairs += mended
-    base = elevation or open_headers(area.base)
+    base = elevation or raster
+    assert not isinstance(base, Contours)
     task = partial(_mask_tile, base, boundary, exclude, mask)
     results = cache.runner.run("Finding the area", task, tiles)
     used = [(tile, *result) for tile, result in zip(tiles, results, strict=True) if result[0]]

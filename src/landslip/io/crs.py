@@ -12,6 +12,7 @@ from landslip.errors import InputError, Repair
 from landslip.grid import Grid
 from landslip.io import files
 from landslip.io.source import Source
+from landslip.io.storage import read_prj
 
 Bounds = tuple[float, float, float, float]
 """West, south, east and north."""
@@ -150,7 +151,7 @@ def _prj_with_shift(source: Source) -> str | None:
         return None
     path = files.layers_in(source.path)[0]
     beside = files.sidecar(path, "prj") if path.suffix.lower() in _NEED_A_PRJ else None
-    text = files.read_bytes(beside).decode("utf-8-sig", "replace") if beside else ""
+    text = read_prj(beside) if beside else ""
     return text if "TOWGS84" in text else None
 
 

@@ -14,7 +14,7 @@ from rasterio.errors import CRSError, NotGeoreferencedWarning, RasterioError
 from rasterio.io import DatasetReader
 
 from landslip.errors import InputError, suggest
-from landslip.io.storage import archive_of, raster_name, read_bytes, sidecar
+from landslip.io.storage import archive_of, cut_short, lacks_part, raster_name, read_bytes, sidecar
 
 TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 BARE_SUFFIXES = (".bil", ".bsq", ".bip", ".flt", ".img", ".dat", ".raw", ".bin", "")
@@ -159,7 +159,7 @@ def require_whole(path: Path, dataset: Any) -> None:
         return
     cells = dataset.count * dataset.height * dataset.width
     if path.stat().st_size < cells * np.dtype(dataset.dtypes[0]).itemsize:
-        raise InputError(f"{path.name} is shorter than its header says. Copy or export it again.")
+        raise cut_short(path)
 
 
 def _open(path: Path, layer: str | None) -> Any:
@@ -187,9 +187,9 @@ def _why_unreadable(path: Path, complaint: str) -> str:
     if suffix == ".gpkg" and is_known and "not recognized" in complaint:
         return f"{path.name} is a GeoPackage with no raster in it. Give a file such as a GeoTIFF."
     if start.startswith(b"EHFA") and ".ige" in complaint:
-        return f"{path.name} lacks its part {path.stem}.ige. Copy that beside it."
+        return lacks_part(path, "ige")
     if header and start and not is_known and not sidecar(path, header):
-        return f"{path.name} lacks its part {path.stem}.{header}. Copy that beside it."
+        return lacks_part(path, header)
     if suffix == ".hgt" and not re.match(r"[NS]\d\d[EW]\d{3}", path.name, re.IGNORECASE):
         return f"{path.name} is placed by its name. Give it its first name again, like N31E103.hgt."
     if "codec" in complaint:

@@ -3,6 +3,8 @@
 import hashlib
 import json
 import time
+from collections.abc import Iterable
+from contextlib import suppress
 from fnmatch import fnmatch
 from functools import lru_cache
 from pathlib import Path
@@ -41,6 +43,15 @@ def each_file(source: Source) -> list[Source]:
     if source.held:
         return [source]
     return [source.model_copy(update={"path": path}) for path in _matches(source.path)]
+
+
+def matched_files(sources: Iterable[Source]) -> list[Source]:
+    """`each_file` of them all, less any pattern that matches nothing, which the checks name."""
+    found: list[Source] = []
+    for source in sources:
+        with suppress(InputError):
+            found += each_file(source)
+    return found
 
 
 def fingerprint(source: Source) -> str:

@@ -16,6 +16,7 @@ from landslip.io.crs import LONGITUDE_LATITUDE, resolve_crs, vertical_unit_m
 from landslip.io.data_arrays import band_of_array
 from landslip.io.datasets import check_parts, choose_layer, opened, require_whole
 from landslip.io.source import Source
+from landslip.io.storage import read_prj
 
 _COLOURS = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
 
@@ -138,7 +139,7 @@ def _stated_crs(source: Source, path: Path, dataset: Any) -> tuple[str | None, l
     if dataset.crs:
         return dataset.crs.to_wkt(), []
     if beside := files.sidecar(path, "prj"):
-        return files.read_bytes(beside).decode("utf-8-sig", "replace"), []
+        return read_prj(beside), []
     if netcdf.is_in_degrees(dataset) and not source.assume_crs:
         return LONGITUDE_LATITUDE, [Repair(source.name, "its degrees taken to be in WGS 84")]
     return None, []

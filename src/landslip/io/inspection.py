@@ -111,7 +111,7 @@ def inspect_band(band: Band, share: int = 1) -> Inspection:
 def all_codes(band: Band) -> set[int]:
     """Every whole number that a band holds, which takes a reading of all its cells."""
     codes: set[int] = set()
-    for window in _windows(band.window, _CELLS_AT_ONCE):
+    for window in band.window.strips(_CELLS_AT_ONCE):
         values, empty = band.stored(window)
         stored = np.unique(values[~(empty | band.undeclared(values))])
         codes.update(np.round(stored * band.scale + band.offset).astype(np.int64).tolist())
@@ -121,19 +121,12 @@ def all_codes(band: Band) -> set[int]:
 def _parts(band: Band, most: int) -> Iterator[tuple[Window, range]]:
     """Up to `most` evenly spread readings, each of a window and of the steps that it covers."""
     at_once = max(_CELLS_AT_ONCE // band.window.cells, 1)
-    windows = _windows(band.window, _CELLS_AT_ONCE)
+    windows = band.window.strips(_CELLS_AT_ONCE)
     starts = range(0, len(band.numbers), at_once)
     count = len(starts) * len(windows)
     for index in np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist():
         start = starts[index % len(starts)]
         yield windows[index // len(starts)], band.numbers[start : start + at_once]
-
-
-def _windows(whole: Window, cells: int) -> list[Window]:
-    height = max(cells // whole.width, 1)
-    return [
-        Window(row, 0, height, whole.width).clip(whole) for row in range(0, whole.height, height)
-    ]
 
 
 def _texture(sample: Array, beneath: Array, stored: Array) -> tuple[float, float]:

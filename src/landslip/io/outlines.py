@@ -68,7 +68,7 @@ def write_landslides(path: Path, landslides: Any) -> list[str]:
     }
     table = gpd.GeoDataFrame(table.join(pd.DataFrame(columns)), geometry=frame.geometry)
     options = {"FID": names[-2], "GEOMETRY_NAME": names[-1]}
-    kinds = np.array(SHAPES)[shapely.get_dimensions(np.asarray(frame.geometry))]
+    kinds = shape_kinds(frame.geometry)
     for kind, part in table.groupby(kinds):
         part.to_file(
             path,
@@ -79,6 +79,11 @@ def write_landslides(path: Path, landslides: Any) -> list[str]:
             **GEOPACKAGE,
         )
     return sorted(set(kinds.tolist()))
+
+
+def shape_kinds(geometries: Any) -> Any:
+    """Which of `SHAPES` each geometry is."""
+    return np.array(SHAPES)[shapely.get_dimensions(np.asarray(geometries))]
 
 
 def _storable(cells: Any) -> Any:

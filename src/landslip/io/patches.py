@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 
 from landslip.compiled import Array
 from landslip.errors import InputError
-from landslip.grid import Grid, Window
+from landslip.grid import Grid
 from landslip.io.bands import Band, apply_affine
 from landslip.io.rasters import Raster, open_headers
 from landslip.io.source import Source
@@ -95,9 +95,8 @@ def _refusal(source: Source, raster: Raster, further_remedy: str) -> InputError:
 
 def _strips(band: Band) -> Iterator[tuple[int, Array]]:
     """A few rows at a time, so that memory follows the patches and not the area."""
-    height = max(_CELLS_AT_ONCE // band.window.width, 1)
-    for row in range(0, band.window.height, height):
-        yield row, band.read(Window(row, 0, height, band.window.width).clip(band.window))
+    for strip in band.window.strips(_CELLS_AT_ONCE):
+        yield strip.row, band.read(strip)
 
 
 def _is_sparse(raster: Raster) -> bool:

@@ -13,6 +13,7 @@ from landslip.errors import InputError, Repair
 from landslip.io import files
 from landslip.io.crs import parse_crs
 from landslip.io.offline import require_plain
+from landslip.io.storage import cut_short, lacks_part, read_prj
 from landslip.io.text import guess_encoding, guess_repairs
 
 BYTE_FOR_BYTE = "ISO-8859-1"
@@ -29,7 +30,7 @@ def gathered(path: Path) -> Iterator[str]:
     """GDAL misses a Shapefile's parts if their letter case differs, so it gets a uniform copy."""
     parts = {ending: files.sidecar(path, ending) for ending in _PARTS}
     if parts["shx"] is None:
-        raise InputError(f"{path.name} lacks its part {path.stem}.shx. Copy that beside it.")
+        raise InputError(lacks_part(path, "shx"))
     require_plain(path)
     _require_whole(path)
     uniform = all(part in (None, path.with_suffix(f".{end}")) for end, part in parts.items())
@@ -97,11 +98,11 @@ def _require_whole(path: Path) -> None:
     """GDAL reads the features missing from a cut-off Shapefile as empty ones."""
     data = files.read_bytes(path)
     if len(data) < 2 * int.from_bytes(data[24:28], "big"):
-        raise InputError(f"{path.name} is shorter than its header says. Copy or export it again.")
+        raise cut_short(path)
 
 
 def _is_crs(path: Path) -> bool:
-    text = files.read_bytes(path).decode("utf-8-sig", "replace")
+    text = read_prj(path)
     try:
         parse_crs(text)
     except InputError:

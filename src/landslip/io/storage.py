@@ -47,6 +47,11 @@ def read_bytes(path: Path, most: int = -1) -> bytes:
         raise unreadable(path, error) from error
 
 
+def read_prj(path: Path) -> str:
+    """The text of a .prj file."""
+    return read_bytes(path).decode("utf-8-sig", "replace")
+
+
 def sidecar(path: Path, ending: str) -> Path | None:
     """The file beside `path` that has this ending after or for its own, in any letter case."""
     wanted = {f"{path.stem}.{ending}".lower(), f"{path.name}.{ending}".lower()}
@@ -83,6 +88,16 @@ def unreadable(path: Path, error: Exception) -> InputError:
     return InputError(
         f"{path.name} cannot be read ({reason}). Close programs that hold it, or copy it again."
     )
+
+
+def lacks_part(path: Path, ending: str) -> str:
+    """The message for a missing sidecar."""
+    return f"{path.name} lacks its part {path.stem}.{ending}. Copy that beside it."
+
+
+def cut_short(path: Path) -> InputError:
+    """The error for a file whose end is missing."""
+    return InputError(f"{path.name} is shorter than its header says. Copy or export it again.")
 
 
 def _member_name(member: zipfile.ZipInfo) -> str:

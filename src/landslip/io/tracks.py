@@ -3,11 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import shapely
-
 from landslip.io.exports import GEOPACKAGE, writes_geopackage
-from landslip.io.outlines import SHAPES
+from landslip.io.outlines import shape_kinds
 
 
 @writes_geopackage
@@ -15,7 +12,7 @@ def write_tracks(path: Path, parts: Any) -> list[str]:
     """Layers such as `source_polygons` and `track_lines`. Gives the shapes that tracks have."""
     for part in ("source", "track"):
         shapes = parts[part].rename_axis("landslide").rename("geometry")
-        kinds = np.array(SHAPES)[shapely.get_dimensions(np.asarray(shapes))]
+        kinds = shape_kinds(shapes)
         for kind, some in shapes.groupby(kinds):
             layer = f"{part}_{kind}"
             some.reset_index().to_file(path, layer=layer, promote_to_multi=True, **GEOPACKAGE)

@@ -21,6 +21,7 @@ from landslip.io import files, kml, shapefiles
 from landslip.io.attributes import distinct
 from landslip.io.offline import require_plain, without_linked_crs
 from landslip.io.source import Source
+from landslip.io.storage import lacks_part
 from landslip.io.text import decode, wrong_encoding
 
 LAYER_COLUMN = "source_layer"
@@ -118,9 +119,7 @@ def _require_all_features(geojson: Path, found: int) -> None:
 def _require_mapinfo_parts(path: Path) -> None:
     for endings in (["map"], ["id"], ["dat", "dbf"]):
         if not any(files.sidecar(path, ending) for ending in endings):
-            raise InputError(
-                f"{path.name} lacks its part {path.stem}.{endings[0]}. Copy that beside it."
-            )
+            raise InputError(lacks_part(path, endings[0]))
 
 
 class _File:

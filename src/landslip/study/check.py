@@ -1,14 +1,14 @@
 """Every problem of a study at once, before any long work."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from landslip.errors import InputError, within
 from landslip.execution import Runner
 from landslip.factors.area import mask_layer, prepare_ground
 from landslip.factors.ground import Ground
-from landslip.io.files import each_file, fingerprint
+from landslip.io.files import fingerprint, matched_files
 from landslip.io.source import Source
 from landslip.models.rehearsal import rehearse
 from landslip.sampling.survey import find_landslides
@@ -98,9 +98,4 @@ def _check_learning(study: Study, ground: Ground, names: Sequence[str], problems
 
 
 def _layers(sources: list[Source]) -> set[tuple[object, ...]]:
-    """A pattern that matches nothing is named by another check."""
-    found: list[Source] = []
-    for source in sources:
-        with suppress(InputError):
-            found += each_file(source)
-    return {(each.path, each.layer, each.where, each.band) for each in found}
+    return {(each.path, each.layer, each.where, each.band) for each in matched_files(sources)}

@@ -1,16 +1,15 @@
 """What the commands that write results share: their start and their finish."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from landslip.errors import InputError
 from landslip.execution import Runner
 from landslip.factor import Factor
 from landslip.factors.cache import Cache
 from landslip.factors.stack import Stack, make_stack
-from landslip.io.files import each_file
+from landslip.io.files import matched_files
 from landslip.io.folder import RECORD, ResultsFolder
 from landslip.report.results import Results
 from landslip.report.summary import cautions, headlines
@@ -84,10 +83,5 @@ def open_job(
 
 
 def _input_paths(study: Study, command: str) -> list[Path]:
-    paths = []
-    for sources in study.sources_for(command).values():
-        for source in sources:
-            # The checks will name a pattern that matches nothing, with every other problem.
-            with suppress(InputError):
-                paths += [each.path for each in each_file(source)]
-    return paths
+    layers = study.sources_for(command).values()
+    return [file.path for sources in layers for file in matched_files(sources)]

@@ -31,7 +31,8 @@ def expected_landslides(rows: pd.DataFrame, classes: Sequence[Array], known: Arr
     """
     places = rows[["x", "y"]].to_numpy()
     side = float(np.ptp(places, axis=0).max()) / NEIGHBOURHOODS_ACROSS * 1.001 or 1.0
-    strata, observed = squares(places, side), landslide_parts(rows) * known
+    parts = landslide_parts(rows)
+    strata, observed = squares(places, side), parts * known
     in_stratum = np.bincount(strata, observed)
     rates, chosen = rows["area"].to_numpy(float), set[int]()
     # Factors are taken in turn, each time the one that the rates so far explain least.
@@ -45,7 +46,7 @@ def expected_landslides(rows: pd.DataFrame, classes: Sequence[Array], known: Arr
             break
         rates = rates * tests[worst][1][classes[worst]]
         chosen.add(worst)
-    return np.asarray(rates * landslide_parts(rows).sum() / rates.sum())
+    return np.asarray(rates * parts.sum() / rates.sum())
 
 
 def _misfit(classes: Array, observed: Array, fitted: Array) -> tuple[float, Array]:

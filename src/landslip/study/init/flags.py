@@ -7,6 +7,7 @@ from landslip.errors import InputError
 from landslip.io.files import each_file, form_by_name
 from landslip.io.listing import Listed, layer_files
 from landslip.io.source import Source
+from landslip.io.storage import archive_of
 from landslip.study.init.finds import Find, list_layers, new_find, titles
 
 
@@ -70,6 +71,6 @@ def _tidied(path: Path) -> Path:
 
 
 def _is_there(path: Path) -> bool:
-    in_zip = any(each.suffix.lower() == ".zip" and each.is_file() for each in path.parents)
+    in_zip = archive_of(path) is not None
     pattern = "*" in path.name and any(path.parent.glob(path.name))
     return path.exists() or pattern or (in_zip and ":" not in path.name)

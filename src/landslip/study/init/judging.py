@@ -7,7 +7,7 @@ import numpy as np
 
 from landslip.compiled import Array
 from landslip.study.init.inventory import share_near
-from landslip.study.init.probe import Probe
+from landslip.study.init.probe import Probe, spelled_shares
 from landslip.study.init.proposal import Proposal
 from landslip.study.init.words import FACTOR_TOPICS, words_of
 
@@ -80,7 +80,7 @@ def _leak_by_place(proposal: Proposal, probe: Probe) -> str:
 
 def _judge_mask(proposal: Proposal, marked: Array, probe: Probe) -> None:
     topics, (land, slides) = proposal.topics, probe.shares(marked)
-    shares = f"{land:.0%} of the land and {slides:.0%} of the landslides"
+    shares = spelled_shares(land, slides)
     if "lakes" in topics:
         proposal.role, proposal.why_not = "exclude", "by its name it is water."
     elif slides > max(0.05, 15 * land) and ("mask" not in topics or _hugs(marked, probe)):

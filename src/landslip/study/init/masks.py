@@ -12,7 +12,7 @@ from scipy.stats import binom
 
 from landslip.errors import InputError
 from landslip.study.init.finds import Find, titles
-from landslip.study.init.probe import Probe
+from landslip.study.init.probe import Probe, spelled_shares
 from landslip.study.init.proposal import Proposal
 
 EVERYWHERE = "all"
@@ -54,7 +54,9 @@ def choose_masks(proposals: Sequence[Proposal], probe: Probe) -> Masks:
     surveys = [find for find in plain if "survey" in find.topics]
     outlines = [find for find in plain if find not in surveys]
     if len(plain) < len(telling) or max(len(surveys), len(outlines)) > 1:
-        held = "; ".join(f"{find.title} holds {_spelled(*shares[find])}" for find in telling[:10])
+        held = "; ".join(
+            f"{find.title} holds {spelled_shares(*shares[find])}" for find in telling[:10]
+        )
         raise InputError(
             f"perhaps only part of the area was searched for landslides: {held}. Name the ground "
             f"that was searched with --surveyed, or give --surveyed {EVERYWHERE} if all of it was."
@@ -62,14 +64,10 @@ def choose_masks(proposals: Sequence[Proposal], probe: Probe) -> Masks:
     uses = {"Only it is mapped": outlines, "Models learn and are scored only there": surveys}
     for use, finds in uses.items():
         for find in finds:
-            find.guesses.append(f"It holds {_spelled(*shares[find])}. {use}.")
+            find.guesses.append(f"It holds {spelled_shares(*shares[find])}. {use}.")
     return Masks(next(iter(outlines), None), next(iter(surveys), None))
 
 
 def _is_plain(find: Find, land: float, slides: float) -> bool:
     """A mask of next to no land may mark the landslides themselves."""
     return find.is_mask and slides >= _NEARLY_ALL and land >= _LEAST_LAND
-
-
-def _spelled(land: float, slides: float) -> str:
-    return f"{land:.0%} of the land and {slides:.0%} of the landslides"

@@ -112,3 +112,8 @@ def _clumped(size: int) -> Array:
     return np.unique(
         (middles + (np.arange(_CLUMP_SIDE) - (_CLUMP_SIDE - 1) / 2) * step).astype(int)
     )
+
+
+def spelled_shares(land: float, slides: float) -> str:
+    """`Probe.shares` in words."""
+    return f"{land:.0%} of the land and {slides:.0%} of the landslides"
